@@ -1,1 +1,3 @@
 //! Offline photo translation.
+
+pub mod picture;
