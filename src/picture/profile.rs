@@ -35,7 +35,8 @@ pub(super) fn from_code_points(primaries: u16, transfer: u16) -> Option<Vec<u8>>
     const SRGB_CURVE: u16 = 13;
     // Browsers show stills tagged with the television curves (BT.709, BT.601, BT.2020) as if they had sRGB's.
     let transfer = if matches!(transfer, BT709 | UNSPECIFIED | 6 | 14 | 15) { SRGB_CURVE } else { transfer };
-    let primaries = if primaries == UNSPECIFIED { BT709 } else { primaries };
+    // Android's encoders give BT.601's primaries (5, 6) along with its matrix, for pictures that are sRGB.
+    let primaries = if matches!(primaries, UNSPECIFIED | 5 | 6) { BT709 } else { primaries };
     let profile = match (primaries, transfer) {
         (BT709, SRGB_CURVE) => return None,
         (12, SRGB_CURVE) => ColorProfile::new_display_p3(),

@@ -15,6 +15,8 @@ use crate::picture::{Format, Origin, PictureError, profile};
 /// Even a blank picture spends a bit on each block of 8 x 8 pixels.
 const MAX_PIXELS_PER_BYTE: usize = 8 * 8 * 8;
 
+const END_OF_IMAGE: &[u8] = &[0xFF, 0xD9];
+
 pub(super) fn decode(bytes: &[u8]) -> Result<Decoded, PictureError> {
     // Headers are read leniently, since cameras pad them; the pixel data strictly, so that none is made up.
     let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
@@ -28,11 +30,20 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Decoded, PictureError> {
         return Err(PictureError::damaged("too short for its size"));
     }
 
+    let has_one_scan = decoder.buffers_all_coefficients() == Some(false);
     let has_inks = matches!(decoder.input_colorspace(), Some(ColorSpace::CMYK | ColorSpace::YCCK));
     let output = if has_inks { ColorSpace::CMYK } else { ColorSpace::RGB };
     decoder.set_options(options.set_strict_mode(true).jpeg_set_out_colorspace(output));
     let mut samples = vec![0; pixel_count * output.num_components()];
-    decoder.decode_into(&mut samples).map_err(explain)?;
+    match decoder.decode_into(&mut samples) {
+        // Some webcams leave out the end marker. With one added, data that is really missing is still an error;
+        // not so in a file of several scans, which may end after any of them.
+        Err(DecodeErrors::ExhaustedData) if has_one_scan && !bytes.ends_with(END_OF_IMAGE) => {
+            drop(samples);
+            return decode(&[bytes, END_OF_IMAGE].concat());
+        }
+        outcome => outcome.map_err(explain)?,
+    }
 
     let mut profile = decoder.icc_profile();
     if has_inks {

@@ -1,8 +1,6 @@
 //! Telling a file's format, and turning what its decoder returns into a [`Picture`].
 
-mod av1;
 mod heif;
-mod hevc;
 mod jpeg;
 mod simple;
 mod tiff;

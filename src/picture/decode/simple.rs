@@ -9,7 +9,7 @@ use image::{DynamicImage, GenericImageView, ImageDecoder, ImageError, ImageResul
 use super::Decoded;
 use crate::picture::limits::{MAX_METADATA_BYTES, check_size};
 use crate::picture::metadata::Metadata;
-use crate::picture::{Format, Origin, PictureError};
+use crate::picture::{Format, Origin, PictureError, profile};
 
 pub(super) fn png(bytes: &[u8]) -> Result<Decoded, PictureError> {
     // The decoder would refuse a huge size itself, but without saying what it is.
@@ -20,6 +20,9 @@ pub(super) fn png(bytes: &[u8]) -> Result<Decoded, PictureError> {
     // The decoder stops at the pixels, but ImageMagick and others write EXIF after them.
     if let Some(block) = png_chunk(bytes, b"eXIf") {
         decoded.metadata = Metadata::parse(block);
+    }
+    if let (None, Some(&[primaries, transfer, ..])) = (&decoded.profile, png_chunk(bytes, b"cICP")) {
+        decoded.profile = profile::from_code_points(primaries.into(), transfer.into());
     }
     Ok(decoded)
 }

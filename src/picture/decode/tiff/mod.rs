@@ -61,7 +61,9 @@ fn read_metadata(decoder: &mut Decoder) -> Metadata {
 
 fn explain(error: TiffError) -> PictureError {
     match error {
-        TiffError::UnsupportedError(what) => PictureError::unsupported(format!("a TIFF with {what}")),
+        TiffError::UnsupportedError(what) => {
+            PictureError::unsupported(format!("a TIFF with {}", what.to_string().trim_end_matches(" is unsupported")))
+        }
         other => PictureError::damaged(other),
     }
 }

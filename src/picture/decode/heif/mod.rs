@@ -3,17 +3,19 @@
 //! heic-rs parses the boxes and converts colour. Its own `decode` refuses AVIF, mirrors about the wrong axis,
 //! ignores the colour range in the bitstream and holds every tile in memory at once, so the steps are chained here.
 
+mod av1;
+mod hevc;
+mod sps;
+
 use heic_rs::context::Context;
 use heic_rs::ftyp::FileType;
-use heic_rs::hevc::Frame;
 use heic_rs::meta::iref::RefKind;
-use heic_rs::props::ItemProps;
 use heic_rs::{Brand, ChromaFormat, Grid, MatrixCoefficients, Mirror, Nclx, PixelLayout, Range, Rotation, Transform};
 use image::metadata::Orientation;
 use image::{DynamicImage, RgbImage, RgbaImage};
 use rayon::prelude::*;
 
-use super::{Decoded, av1, hevc};
+use super::Decoded;
 use crate::picture::limits::{MAX_PIXELS, check_size};
 use crate::picture::metadata::Metadata;
 use crate::picture::{Origin, PictureError, orient, profile};
@@ -53,7 +55,9 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Decoded, PictureError> {
     // The container's transforms are the authority; EXIF only repeats them.
     metadata.take_orientation();
 
-    let profile = match properties.icc {
+    // iPhones attach the profile to the tiles, not to their grid.
+    let tile_profile = || file.props(*file.grid(primary).ok()??.1.first()?).ok()?.icc;
+    let profile = match properties.icc.or_else(tile_profile) {
         Some(profile) => Some(profile.to_vec()),
         None => profile::from_code_points(coding.colour.primaries, coding.colour.transfer),
     };
@@ -79,7 +83,7 @@ fn decode_item(file: &Context, item: u32) -> Result<(RgbImage, Coding), PictureE
     check_size(width, height)?;
     match file.grid(item).map_err(explain)? {
         Some((grid, tiles)) => decode_grid(file, &grid, &tiles, properties.nclx),
-        None => decode_tile(file, item, (width, height), None),
+        None => decode_tile(file, item, (width, height), (width, height), None),
     }
 }
 
@@ -98,14 +102,16 @@ fn decode_grid(
     }
 
     let mut canvas = RgbImage::new(width, height);
-    let (canvas_stride, tile_stride) = (3 * width as usize, 3 * size.0 as usize);
-    let bands = canvas.par_chunks_mut(canvas_stride * size.1 as usize).zip(tiles.par_chunks(grid.columns as usize));
+    let stride = 3 * width as usize;
+    let bands = canvas.par_chunks_mut(stride * size.1 as usize).zip(tiles.par_chunks(grid.columns as usize));
     let fill_band = |(band, tiles): (&mut [u8], &[u32])| {
-        let tiles: Vec<_> =
-            tiles.par_iter().map(|&tile| decode_tile(file, tile, size, colour)).collect::<Result<_, _>>()?;
-        for (y, row) in band.chunks_exact_mut(canvas_stride).enumerate() {
-            for (target, (tile, _)) in row.chunks_mut(tile_stride).zip(&tiles) {
-                target.copy_from_slice(&tile.as_raw()[y * tile_stride..][..target.len()]);
+        let rows = (band.len() / stride) as u32;
+        let visible = |column: usize| (size.0.min(width - column as u32 * size.0), rows);
+        let decode = |(column, &tile)| decode_tile(file, tile, size, visible(column), colour);
+        let tiles: Vec<_> = tiles.par_iter().enumerate().map(decode).collect::<Result<_, _>>()?;
+        for (y, row) in band.chunks_exact_mut(stride).enumerate() {
+            for (target, (tile, _)) in row.chunks_mut(3 * size.0 as usize).zip(&tiles) {
+                target.copy_from_slice(&tile.as_raw()[y * target.len()..][..target.len()]);
             }
         }
         Ok(tiles[0].1)
@@ -114,23 +120,25 @@ fn decode_grid(
     Ok((canvas, codings[0]))
 }
 
-/// Decodes one coded picture to exactly `width` x `height`.
+/// Decodes a coded picture of the `declared` size, and returns its top left `width` x `height`.
+///
+/// Cropping comes before colour conversion, which would bleed the padding into the last row and column.
 fn decode_tile(
     file: &Context,
     item: u32,
+    declared: (u32, u32),
     (width, height): (u32, u32),
     grid_colour: Option<Nclx>,
 ) -> Result<(RgbImage, Coding), PictureError> {
-    let properties: ItemProps = file.props(item).map_err(explain)?;
+    let properties = file.props(item).map_err(explain)?;
     let data = file.item_data(item).map_err(explain)?;
-    let max_pixels = (width + MAX_PADDING) * (height + MAX_PADDING);
-    let (mut frame, stream_colour): (Frame, Nclx) =
-        match (file.meta.item(item).map(|info| &info.item_type), &properties.hvcc) {
-            (Some(b"av01"), _) => av1::decode(&data, max_pixels)?,
-            (Some(b"hvc1"), Some(configuration)) => hevc::decode(configuration, &data, max_pixels)?,
-            (Some(b"hvc1") | None, _) => return Err(PictureError::damaged("an item or its configuration is missing")),
-            _ => return Err(PictureError::unsupported("a HEIF file coded with neither HEVC nor AV1")),
-        };
+    let max_pixels = (declared.0 + MAX_PADDING) * (declared.1 + MAX_PADDING);
+    let (mut frame, stream_colour) = match (file.meta.item(item).map(|info| &info.item_type), &properties.hvcc) {
+        (Some(b"av01"), _) => av1::decode(&data, max_pixels)?,
+        (Some(b"hvc1"), Some(configuration)) => hevc::decode(configuration, &data, max_pixels)?,
+        (Some(b"hvc1") | None, _) => return Err(PictureError::damaged("an item or its configuration is missing")),
+        _ => return Err(PictureError::unsupported("a HEIF file coded with neither HEVC nor AV1")),
+    };
     if frame.width < width || frame.height < height {
         return Err(PictureError::damaged("a picture is smaller than declared"));
     }
@@ -177,7 +185,7 @@ fn apply(image: DynamicImage, transform: Transform) -> Result<DynamicImage, Pict
 }
 
 /// A colour description from the code points of ITU-T H.273.
-pub(super) fn code_points(primaries: u8, transfer: u8, matrix: u8, full_range: bool) -> Nclx {
+fn code_points(primaries: u8, transfer: u8, matrix: u8, full_range: bool) -> Nclx {
     Nclx {
         primaries: primaries.into(),
         transfer: transfer.into(),
@@ -187,7 +195,7 @@ pub(super) fn code_points(primaries: u8, transfer: u8, matrix: u8, full_range: b
     }
 }
 
-pub(super) fn explain(error: heic_rs::Error) -> PictureError {
+fn explain(error: heic_rs::Error) -> PictureError {
     match error {
         heic_rs::Error::Unsupported(what) => PictureError::unsupported(what),
         other => PictureError::damaged(other),

@@ -5,7 +5,7 @@ use heic_rs::{ChromaFormat, Nclx};
 use re_rav1d::pixel::YUVRange;
 use re_rav1d::{Decoder, Picture, PixelLayout, PlanarImageComponent, Settings};
 
-use super::heif::code_points;
+use super::code_points;
 use crate::picture::PictureError;
 
 /// Returns the planes, and the colour description that the bitstream gives them.
