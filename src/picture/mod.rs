@@ -22,6 +22,7 @@ mod paste;
 mod pixels;
 mod profile;
 
+use std::borrow::Borrow;
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
@@ -102,7 +103,7 @@ impl Picture {
 
     /// Encodes the pages as one TIFF. Owned pages are dropped as they are written, so a lazy iterator bounds memory.
     pub fn encode_pages(
-        pages: impl IntoIterator<Item = impl std::borrow::Borrow<Self>>,
+        pages: impl IntoIterator<Item = impl Borrow<Self>>,
         options: &EncodeOptions,
     ) -> Result<Vec<u8>, PictureError> {
         encode::tiff::encode(pages, options)

@@ -8,8 +8,8 @@ use re_rav1d::{Decoder, Picture, PixelLayout, PlanarImageComponent, Settings};
 use super::code_points;
 use crate::picture::PictureError;
 
-/// Returns the planes, and the colour description that the bitstream gives them.
-pub(super) fn decode(data: &[u8], max_pixels: u32) -> Result<(Frame, Nclx), PictureError> {
+/// Returns the planes and their colour description: the container's `colour`, or else the bitstream's.
+pub(super) fn decode(data: &[u8], max_pixels: u32, colour: Option<Nclx>) -> Result<(Frame, Nclx), PictureError> {
     // The decoder aborts the process when it is handed nothing.
     if data.is_empty() {
         return Err(PictureError::damaged("an empty AV1 item"));
@@ -34,13 +34,13 @@ pub(super) fn decode(data: &[u8], max_pixels: u32) -> Result<(Frame, Nclx), Pict
         y_stride: width,
         c_stride: chroma_size.0,
     };
-    let colour = code_points(
-        picture.color_primaries() as u8,
-        picture.transfer_characteristic() as u8,
-        picture.matrix_coefficients() as u8,
-        matches!(picture.color_range(), YUVRange::Full),
-    );
-    Ok((frame, colour))
+    // Asked only when needed, because these accessors panic on a reserved code point.
+    let stream_colour = || {
+        let full_range = matches!(picture.color_range(), YUVRange::Full);
+        let (primaries, transfer) = (picture.color_primaries() as u8, picture.transfer_characteristic() as u8);
+        code_points(primaries, transfer, picture.matrix_coefficients() as u8, full_range)
+    };
+    Ok((frame, colour.unwrap_or_else(stream_colour)))
 }
 
 fn decode_picture(data: &[u8], max_pixels: u32) -> Result<Picture, re_rav1d::Error> {

@@ -12,11 +12,15 @@ use crate::picture::PictureError;
 const START_CODE: &[u8] = &[0, 0, 1];
 const UNSPECIFIED: u8 = 2;
 
-/// Returns the planes, and the colour description that the bitstream gives them.
-pub(super) fn decode(configuration: &HevcConfig, data: &[u8], max_pixels: u32) -> Result<(Frame, Nclx), PictureError> {
+/// Returns the planes and their colour description: the container's `colour`, or else the bitstream's.
+pub(super) fn decode(
+    configuration: &HevcConfig,
+    data: &[u8],
+    max_pixels: u32,
+    mut colour: Option<Nclx>,
+) -> Result<(Frame, Nclx), PictureError> {
     let parameter_sets = configuration.parameter_sets();
     let slices = configuration.split_nals(data).map_err(explain)?;
-    let mut colour = None;
     for unit in parameter_sets.iter().chain(&slices).filter(|unit| Sps::is_in(unit)) {
         let sps = Sps::parse(unit).filter(|sps| sps.coded_pixels <= u64::from(max_pixels));
         colour = colour.or(sps.ok_or_else(|| PictureError::damaged("a picture is larger than declared"))?.colour);

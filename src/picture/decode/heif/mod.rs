@@ -133,9 +133,10 @@ fn decode_tile(
     let properties = file.props(item).map_err(explain)?;
     let data = file.item_data(item).map_err(explain)?;
     let max_pixels = (declared.0 + MAX_PADDING) * (declared.1 + MAX_PADDING);
-    let (mut frame, stream_colour) = match (file.meta.item(item).map(|info| &info.item_type), &properties.hvcc) {
-        (Some(b"av01"), _) => av1::decode(&data, max_pixels)?,
-        (Some(b"hvc1"), Some(configuration)) => hevc::decode(configuration, &data, max_pixels)?,
+    let colour = grid_colour.or(properties.nclx);
+    let (mut frame, mut colour) = match (file.meta.item(item).map(|info| &info.item_type), &properties.hvcc) {
+        (Some(b"av01"), _) => av1::decode(&data, max_pixels, colour)?,
+        (Some(b"hvc1"), Some(configuration)) => hevc::decode(configuration, &data, max_pixels, colour)?,
         (Some(b"hvc1") | None, _) => return Err(PictureError::damaged("an item or its configuration is missing")),
         _ => return Err(PictureError::unsupported("a HEIF file coded with neither HEVC nor AV1")),
     };
@@ -144,7 +145,6 @@ fn decode_tile(
     }
     (frame.width, frame.height) = (width, height);
 
-    let mut colour = grid_colour.or(properties.nclx).unwrap_or(stream_colour);
     // heic-rs would guess BT.709; MIAF, libheif and libavif all say BT.601.
     if colour.matrix == MatrixCoefficients::Unspecified {
         colour.matrix = MatrixCoefficients::Bt601;
