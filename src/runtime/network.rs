@@ -1,0 +1,105 @@
+//! A network that any thread can run.
+
+use std::sync::{Condvar, Mutex, PoisonError};
+
+use ort::session::{Session, SessionInputValue};
+use ort::value::{DynValue, TensorElementType, TensorRef};
+
+use super::Runtime;
+use crate::{Error, Result};
+
+/// A dense row-major tensor on the host.
+#[derive(Clone, Debug, Default)]
+pub struct Array<T> {
+    pub shape: Vec<usize>,
+    pub data: Vec<T>,
+}
+
+impl<T: Copy> Array<T> {
+    pub fn new(shape: &[usize], data: Vec<T>) -> Self {
+        Self { shape: shape.to_vec(), data }
+    }
+
+    /// The slice at `index` of the first axis.
+    pub fn row(&self, index: usize) -> &[T] {
+        let length = self.data.len() / self.shape[0];
+        &self.data[index * length..][..length]
+    }
+
+    /// The given slices of the first axis, in that order.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let data = rows.iter().map(|&row| self.row(row)).collect::<Vec<_>>().concat();
+        Self { shape: [&[rows.len()], &self.shape[1..]].concat(), data }
+    }
+}
+
+/// A graph's outputs in its own order, sorted by type.
+#[derive(Default)]
+pub struct Outputs {
+    pub floats: Vec<Array<f32>>,
+    pub ints: Vec<Array<i64>>,
+}
+
+/// A session serves one thread at a time, so a network opens another whenever all are busy, up to a limit.
+pub struct Network {
+    runtime: Runtime,
+    model: Vec<u8>,
+    threads: usize,
+    pool: Mutex<Pool>,
+    returned: Condvar,
+}
+
+struct Pool {
+    idle: Vec<Session>,
+    unopened: usize,
+}
+
+impl Network {
+    /// Each session computes on `threads` threads. The first is opened here, so a bad model fails early.
+    pub fn new(runtime: &Runtime, model: Vec<u8>, threads: usize) -> Result<Self> {
+        let pool = Pool { idle: vec![runtime.session(&model, threads)?], unopened: runtime.most_sessions(threads) - 1 };
+        Ok(Self { runtime: runtime.clone(), model, threads, pool: Mutex::new(pool), returned: Condvar::new() })
+    }
+
+    /// Runs a graph whose inputs are all floats.
+    pub fn run(&self, inputs: &[&Array<f32>]) -> Result<Outputs> {
+        let inputs = inputs
+            .iter()
+            .map(|array| Ok(TensorRef::from_array_view((array.shape.clone(), array.data.as_slice()))?.into()))
+            .collect::<Result<Vec<SessionInputValue<'_>>>>()?;
+        let mut session = self.take()?;
+        let outputs = session.run(inputs.as_slice()).map_err(Error::from).and_then(|values| {
+            let mut outputs = Outputs::default();
+            for value in values.values() {
+                match value.dtype().tensor_type() {
+                    Some(TensorElementType::Int64) => outputs.ints.push(copy(&value)?),
+                    _ => outputs.floats.push(copy(&value)?),
+                }
+            }
+            Ok(outputs)
+        });
+        self.pool.lock().unwrap_or_else(PoisonError::into_inner).idle.push(session);
+        self.returned.notify_one();
+        outputs
+    }
+
+    fn take(&self) -> Result<Session> {
+        let mut pool = self.pool.lock().unwrap_or_else(PoisonError::into_inner);
+        loop {
+            if let Some(session) = pool.idle.pop() {
+                return Ok(session);
+            }
+            if pool.unopened > 0 {
+                pool.unopened -= 1;
+                drop(pool);
+                return self.runtime.session(&self.model, self.threads);
+            }
+            pool = self.returned.wait(pool).unwrap_or_else(PoisonError::into_inner);
+        }
+    }
+}
+
+fn copy<T: ort::value::PrimitiveTensorElementType + Copy>(value: &DynValue) -> Result<Array<T>> {
+    let (shape, data) = value.try_extract_tensor::<T>()?;
+    Ok(Array { shape: shape.iter().map(|&size| size as usize).collect(), data: data.to_vec() })
+}
