@@ -1,0 +1,111 @@
+//! Finds lines of text with the DB network: one cheap look at the whole picture, and a closer one where text is small.
+
+use fast_image_resize::images::{Image, ImageRef};
+use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
+use image::RgbImage;
+
+use super::regions::{Found, regions};
+use crate::geometry::{Rect, point};
+use crate::plane::{Plane, median};
+use crate::runtime::{Array, Network};
+use crate::{Error, Result, tune};
+
+/// The network halves its input five times.
+const STRIDE: f32 = 32.0;
+const LONGEST_SIDE: f32 = 4096.0;
+/// ImageNet's statistics, which the network's blue, green and red inputs were normalised with in that order.
+const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
+const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
+
+pub struct Detector {
+    pub network: Network,
+}
+
+impl Detector {
+    pub fn detect(&self, picture: &RgbImage) -> Result<Vec<Found>> {
+        let whole = Rect::of_size(picture.width(), picture.height());
+        if whole.width().min(whole.height()) < 4.0 {
+            return Ok(Vec::new());
+        }
+        let mut scale = (tune("AREA", 0.25) * 1e6 / whole.area()).sqrt().min(tune("UP", 1.5));
+        let mut found = self.look(picture, whole, scale)?;
+        let most = (tune("MOST", 3.0) * 1e6 / whole.area()).sqrt();
+        for _ in 0..2 {
+            let is_small = |line: &Found| line.region.rect.height() * scale < tune("SMALL", 13.0);
+            let small: Vec<&Found> = found.iter().filter(|line| is_small(line)).collect();
+            let closer = match median(small.iter().map(|line| line.region.rect.height())) {
+                Some(height) => tune("WANT", 20.0) / height,
+                // A large picture may hold only text that is too small to show at all.
+                None if found.is_empty() && whole.area() * scale * scale < 0.5e6 => scale * 2.0,
+                None => break,
+            };
+            let margin = tune("MARGIN", 24.0) / scale;
+            let around = small.iter().map(|line| line.region.bounds().grown(2.0 * margin, margin));
+            let window = around.reduce(|a, b| a.union(b)).map_or(whole, |window| window.intersection(whole).snapped());
+            let closer = closer.min(tune("UP2", 1.0)).min(most * (whole.area() / window.area()).sqrt());
+            if closer < scale * 1.25 {
+                break;
+            }
+            let seen = self.look(picture, window, closer)?;
+            found = merge(found, seen, window, whole, 2.0 * tune("SMALL", 13.0) / scale);
+            scale = closer;
+        }
+        found.retain(|line| line.score >= tune("SCORE", 0.45));
+        Ok(found)
+    }
+
+    /// The lines in `window`, seen at about `scale` times its size.
+    fn look(&self, picture: &RgbImage, window: Rect, scale: f32) -> Result<Vec<Found>> {
+        let side = |length: f32| (((length * scale).min(LONGEST_SIDE) / STRIDE).round().max(1.0) * STRIDE) as usize;
+        let (width, height) = (side(window.width()), side(window.height()));
+        let pixels = resize(picture, window, width, height).map_err(|error| Error::Inference(error.to_string()))?;
+        let mut data = Vec::with_capacity(pixels.len());
+        for channel in 0..3 {
+            let (factor, offset) = (1.0 / 255.0 / DEVIATION[channel], MEAN[channel] / DEVIATION[channel]);
+            data.extend(pixels.as_chunks::<3>().0.iter().map(|rgb| f32::from(rgb[2 - channel]) * factor - offset));
+        }
+        let map = self.network.run(&[&Array::new(&[1, 3, height, width], data)])?.floats.pop();
+        let map = map.filter(|map| map.data.len() == width * height);
+        let map = map.ok_or_else(|| Error::Model("the text detector returns no map".into()))?;
+        let cell = point(window.width() / width as f32, window.height() / height as f32);
+        let place = |p: crate::Point| point(window.left + p.x * cell.x, window.top + p.y * cell.y);
+        Ok(regions(&Plane { width, height, data: map.data }, cell.y, place))
+    }
+}
+
+fn resize(
+    picture: &RgbImage,
+    window: Rect,
+    width: usize,
+    height: usize,
+) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    let source = ImageRef::new(picture.width(), picture.height(), picture.as_raw(), PixelType::U8x3)?;
+    let mut target = Image::new(width as u32, height as u32, PixelType::U8x3);
+    let options = ResizeOptions::new().resize_alg(ResizeAlg::Convolution(FilterType::CatmullRom)).crop(
+        window.left.into(),
+        window.top.into(),
+        window.width().into(),
+        window.height().into(),
+    );
+    Resizer::new().resize(&source, &mut target, &options)?;
+    Ok(target.into_vec())
+}
+
+/// The closer look wins inside its window, except on lines that the window cuts and on those `large` or higher.
+fn merge(mut first: Vec<Found>, closer: Vec<Found>, window: Rect, whole: Rect, large: f32) -> Vec<Found> {
+    first.retain(|line| {
+        let bounds = line.region.bounds().intersection(whole);
+        let is_cut = bounds.intersection(window).area() < 0.98 * bounds.area();
+        // Small lines that ran together look like one large line.
+        let parts = closer.iter().filter(|part| line.region.contains(part.region.centre()));
+        let is_merged = parts.filter(|part| part.region.rect.height() < 0.6 * line.region.rect.height()).count() >= 2;
+        is_cut || line.region.rect.height() >= large && !is_merged
+    });
+    let kept = first.len();
+    for line in closer {
+        if !first[..kept].iter().any(|other| other.region.contains(line.region.centre())) {
+            first.push(line);
+        }
+    }
+    first
+}

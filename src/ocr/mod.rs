@@ -1,0 +1,125 @@
+//! Finds and reads the lines of text in a picture.
+
+mod detect;
+mod recognize;
+mod regions;
+mod rewrite;
+mod scripts;
+
+use detect::Detector;
+use image::RgbImage;
+use rayon::prelude::*;
+use recognize::Recognizer;
+pub use regions::Found;
+use scripts::Recognizers;
+pub(crate) use scripts::recognizer_for;
+
+use crate::geometry::Region;
+use crate::runtime::{Network, Runtime};
+use crate::store::{DEFAULT_RECOGNIZER, DETECTOR, Need};
+use crate::words::{lexicon, words};
+use crate::{Error, Language, Result, Store, tune};
+
+/// One line as the recogniser read it.
+#[derive(Clone, Debug)]
+pub struct Reading {
+    /// In logical order. Empty for a line that is clearly text but could not be read.
+    pub text: String,
+    /// The mean chance of its letters, in 0..=1.
+    pub confidence: f32,
+    /// Where the line is, with a margin around its letters.
+    pub region: Region,
+    /// For each character from the left, its x in the region's frame.
+    pub(crate) places: Vec<f32>,
+}
+
+impl Reading {
+    /// Orders two readings of one line: sure letters, and more of them, are better, and so are real words.
+    fn merit(&self) -> f32 {
+        let letters = self.text.chars().filter(|c| c.is_alphanumeric()).count() as f32;
+        self.confidence + 0.05 * letters.max(1.0).ln() + 0.1 * self.known_share()
+    }
+
+    /// The share of its letters that are in words of the lexicon.
+    fn known_share(&self) -> f32 {
+        let known = words(&self.text).filter(|word| word.len() > 2 && lexicon::least_cost(word).is_some());
+        known.map(str::len).sum::<usize>() as f32 / words(&self.text).map(str::len).sum::<usize>().max(1) as f32
+    }
+
+    fn is_sure(&self) -> bool {
+        self.confidence >= tune("SURE", 0.9)
+    }
+}
+
+pub(crate) struct Reader {
+    detector: Detector,
+    recognizer: Recognizer,
+    others: Recognizers,
+}
+
+impl Reader {
+    /// The detector runs on `threads` threads; lines are read side by side, a thread each.
+    pub fn load(runtime: &Runtime, store: &Store, threads: usize) -> Result<Self> {
+        let detector = store.network(&DETECTOR, Need::Required)?;
+        let recognizer = store.network(&DEFAULT_RECOGNIZER, Need::Required)?;
+        let (network, recognizer) = rayon::join(
+            || Network::new(runtime, rewrite::detector(&detector, runtime.device)?, threads),
+            || Recognizer::load(runtime, &recognizer),
+        );
+        Ok(Self {
+            detector: Detector { network: network? },
+            recognizer: recognizer?,
+            others: Recognizers::new(runtime, store),
+        })
+    }
+
+    pub fn detect(&self, picture: &RgbImage) -> Result<Vec<Found>> {
+        self.detector.detect(picture)
+    }
+
+    /// Why text in this language cannot be read here, if it cannot.
+    pub fn lacks(&self, language: Language) -> Option<Error> {
+        self.others.of(language).err()
+    }
+
+    pub fn recognize(&self, picture: &RgbImage, found: &[Found], language: Option<Language>) -> Result<Vec<Reading>> {
+        let mut readings = read_all(&self.recognizer, picture, found)?;
+        self.others.improve(picture, found, &mut readings, language)?;
+        let judged = readings.into_iter().zip(found).filter_map(|(reading, line)| {
+            let letters = reading.text.chars().filter(|c| c.is_alphanumeric()).count();
+            let needed = match (letters, reading.known_share() > 0.6) {
+                (0 | 1, _) => tune("CONF1", 0.9),
+                (_, true) => tune("CONFW", 0.7),
+                _ => tune("CONF", 0.8),
+            };
+            if reading.confidence >= needed && letters > 0 {
+                return Some(reading);
+            }
+            is_clearly_text(line).then(|| Reading { text: String::new(), places: Vec::new(), ..reading })
+        });
+        Ok(judged.collect())
+    }
+}
+
+/// Whether the detector is so sure of a line, and it is so large, that failing to read it needs explaining.
+fn is_clearly_text(line: &Found) -> bool {
+    let rect = line.region.rect;
+    line.score > 0.8 && rect.height() >= 16.0 && rect.width() >= 2.0 * rect.height()
+}
+
+/// Reads each line the right way up.
+fn read_all(recognizer: &Recognizer, picture: &RgbImage, found: &[Found]) -> Result<Vec<Reading>> {
+    let read = |region: Region| recognizer.read(picture, region);
+    found
+        .par_iter()
+        .with_max_len(1)
+        .map(|line| {
+            let first = read(line.region)?;
+            if first.is_sure() {
+                return Ok(first);
+            }
+            let second = read(line.region.upside_down())?;
+            Ok(if second.merit() > first.merit() + tune("FLIP", 0.1) { second } else { first })
+        })
+        .collect()
+}
