@@ -1,0 +1,139 @@
+//! Gets a sound translation of each sentence: from the beam, with its names hidden, from the other engine, or clause
+//! by clause.
+
+use super::check::fault;
+use super::engines::{Leg, Translator, run};
+use super::neural::Candidate;
+use super::text::{clauses, is_name, runs};
+use crate::words::{lexicon, skeleton, words};
+use crate::{Language, Reason, Result, tune};
+
+const WIDE_BEAM: usize = 4;
+/// Names that every language writes alike, and that GNMT has often seen copied.
+const STAND_INS: [&str; 4] = ["Boston", "Toronto", "Oxford", "Orlando"];
+
+pub type Attempt = Result<(String, Translator), Reason>;
+
+pub struct Attempts<'a> {
+    pub from: Language,
+    pub to: Language,
+    pub translator: Translator,
+    pub route: &'a [Leg],
+}
+
+impl Attempts<'_> {
+    /// Tries the `wanted` sentences that have no translation yet.
+    pub fn fill(
+        &self,
+        sentences: &[&str],
+        wanted: impl Fn(usize) -> bool,
+        results: &mut [Option<Attempt>],
+    ) -> Result<()> {
+        let beams: &[usize] =
+            if self.translator == Translator::Gnmt { &[super::neural::gnmt::BEAM] } else { &[1, WIDE_BEAM] };
+        for &beam in beams {
+            let open: Vec<usize> =
+                (0..sentences.len()).filter(|&at| wanted(at) && !matches!(results[at], Some(Ok(_)))).collect();
+            let attempts = self.translate(&open.iter().map(|&at| sentences[at]).collect::<Vec<_>>(), beam)?;
+            open.into_iter().zip(attempts).for_each(|(at, attempt)| results[at] = Some(attempt));
+        }
+        Ok(())
+    }
+
+    /// The last resort for sentences that failed whole: short clauses seldom lose or repeat anything.
+    pub fn fill_by_clauses(&self, sentences: &[&str], results: &mut [Option<Attempt>]) -> Result<()> {
+        for (sentence, result) in
+            sentences.iter().zip(results).filter(|(_, result)| matches!(result, Some(Err(Reason::Doubtful(_)))))
+        {
+            let clauses = clauses(sentence);
+            let bare: Vec<&str> =
+                clauses.iter().map(|clause| clause.trim().trim_end_matches([',', ';', ':'])).collect();
+            if clauses.len() == 1 {
+                continue;
+            }
+            let parts = self.translate(&bare, WIDE_BEAM)?.into_iter().zip(clauses.iter().zip(&bare)).map(
+                |(attempt, (clause, bare))| {
+                    let translation =
+                        if bare.contains(char::is_alphabetic) { attempt.ok()?.0 } else { (*bare).to_owned() };
+                    Some(clause.replacen(
+                        bare,
+                        if bare.ends_with('.') { &translation } else { translation.trim_end_matches('.') },
+                        1,
+                    ))
+                },
+            );
+            if let Some(whole) = parts.collect::<Option<String>>() {
+                *result = Some(Ok((whole, self.translator)));
+            }
+        }
+        Ok(())
+    }
+
+    fn translate(&self, sentences: &[&str], beam: usize) -> Result<Vec<Attempt>> {
+        let all = run(self.route, sentences, beam)?;
+        let mut attempts: Vec<Attempt> =
+            sentences.iter().zip(&all).map(|(sentence, candidates)| self.choose(sentence, candidates)).collect();
+        // GNMT mangles names that it has not seen, so those that it lost are hidden behind names that it has.
+        let hidden: Vec<(usize, String, Vec<&str>)> = (0..sentences.len())
+            .filter(|&at| {
+                self.translator == Translator::Gnmt
+                    && !attempts[at].as_ref().is_ok_and(|(text, _)| self.keeps_names(sentences[at], text))
+            })
+            .filter_map(|at| self.hide_names(sentences[at]).map(|(text, names)| (at, text, names)))
+            .collect();
+        let again = run(self.route, &hidden.iter().map(|(_, text, _)| text.as_str()).collect::<Vec<_>>(), beam)?;
+        for ((at, text, names), mut candidates) in hidden.iter().zip(again) {
+            candidates.retain(|candidate| {
+                STAND_INS[..names.len()].iter().all(|name| candidate.text.matches(name).count() == 1)
+            });
+            if let Ok((translation, translator)) = self.choose(text, &candidates) {
+                let restored = STAND_INS
+                    .iter()
+                    .zip(names)
+                    .fold(translation, |text, (stand_in, name)| text.replace(stand_in, name));
+                attempts[*at] = Ok((restored, translator));
+            }
+        }
+        Ok(attempts)
+    }
+
+    /// The best candidate without a fault.
+    fn choose(&self, source: &str, candidates: &[Candidate]) -> Attempt {
+        let fault_of = |candidate: &Candidate| {
+            let is_guess = self.translator == Translator::Gnmt && candidate.sureness < tune("GUESS", -9.0);
+            fault(source, &candidate.text, self.from, self.to).or(is_guess.then_some("the model was only guessing"))
+        };
+        match candidates.iter().find(|candidate| fault_of(candidate).is_none()) {
+            Some(candidate) => Ok((candidate.text.clone(), self.translator)),
+            None => Err(Reason::Doubtful(candidates.first().and_then(fault_of).unwrap_or("it repeats itself"))),
+        }
+    }
+
+    fn is_rare_name(&self, word: &str) -> bool {
+        word.chars().count() > 2 && is_name(word, self.from) && lexicon::least_cost(word).is_none_or(|cost| cost > 11.5)
+    }
+
+    fn keeps_names(&self, source: &str, translation: &str) -> bool {
+        let translation = skeleton(translation);
+        words(source).all(|word| !self.is_rare_name(word) || translation.contains(&skeleton(word)))
+    }
+
+    /// The sentence with a stand-in for each run of rare names, and those runs; `None` if there are none or too many.
+    fn hide_names<'s>(&self, sentence: &'s str) -> Option<(String, Vec<&'s str>)> {
+        let (mut spans, mut at) = (Vec::<std::ops::Range<usize>>::new(), 0);
+        for run in runs(sentence, char::is_alphabetic) {
+            match spans.last_mut() {
+                _ if !run.starts_with(char::is_alphabetic) || !self.is_rare_name(run) => {}
+                Some(last) if last.end + 1 == at => last.end = at + run.len(),
+                _ => spans.push(at..at + run.len()),
+            }
+            at += run.len();
+        }
+        if spans.is_empty() || spans.len() > STAND_INS.len() || STAND_INS.iter().any(|name| sentence.contains(name)) {
+            return None;
+        }
+        let mut text = sentence.to_owned();
+        spans.iter().zip(STAND_INS).rev().for_each(|(span, stand_in)| text.replace_range(span.clone(), stand_in));
+        Some((text, spans.into_iter().map(|span| &sentence[span]).collect()))
+    }
+}

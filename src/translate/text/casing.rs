@@ -1,0 +1,41 @@
+//! Capitals and Title Case into the case of prose.
+
+use super::repair::runs;
+use crate::Language;
+use crate::words::{capitalized, is_capitals, is_connector, lexicon, starts_upper, words};
+
+/// Whether a word is probably a name that no language translates: unknown, or capitalised alike in most languages.
+pub fn is_name(word: &str, language: Language) -> bool {
+    let entries = lexicon::look_up(word);
+    let is_compound = || language.code() == "de" && lexicon::split(word, language, 4).is_some();
+    match lexicon::entry(word, language) {
+        Some(own) => starts_upper(own.spelling) && entries.filter(|entry| starts_upper(entry.spelling)).count() >= 4,
+        None => language.is_built_in() && starts_upper(word) && !is_compound(),
+    }
+}
+
+/// `is_whole` is false for a piece from the middle of a sentence.
+pub fn as_prose(text: &str, language: Language, in_capitals: bool, is_whole: bool) -> String {
+    let is_title =
+        words(text).count() > 1 && words(text).all(|word| starts_upper(word) || is_connector(word) || word.len() == 1);
+    let recased = runs(text, char::is_alphabetic).into_iter().map(|word| {
+        let (lower, letters) = (word.to_lowercase(), word.chars().count());
+        let usual = lexicon::entry(word, language).map(|entry| entry.spelling);
+        let is_shouted = is_capitals(word) && letters > 3;
+        let has_vowel = lower.contains(|c: char| "aeiouy".contains(c) || !c.is_ascii());
+        match usual {
+            _ if !starts_upper(word) || !(in_capitals || is_title || is_shouted) => word.to_owned(),
+            // The lexicon's own capitals are right: "I", "USA", "McDonald".
+            Some(usual) if starts_upper(usual) && usual.to_lowercase() == lower => usual.to_owned(),
+            Some(usual) if starts_upper(usual) => capitalized(&lower),
+            Some(_) => lower,
+            None if !in_capitals || !has_vowel && letters > 1 => word.to_owned(),
+            None if !language.is_built_in() => lower,
+            None if letters <= 3 => word.to_owned(),
+            None => capitalized(&lower),
+        }
+    });
+    let recased: String = recased.collect();
+    let begins_upper = text.chars().find(|c| c.is_alphanumeric()).is_some_and(char::is_uppercase);
+    if begins_upper && (is_whole || !in_capitals) { capitalized(&recased) } else { recased }
+}
