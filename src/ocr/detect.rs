@@ -1,13 +1,16 @@
 //! Finds lines of text with the DB network: one cheap look at the whole picture, and a closer one where text is small.
 
+use std::path::Path;
+
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
 use image::RgbImage;
 
 use super::regions::{Found, regions};
+use super::rewrite::Rewriter;
 use crate::geometry::{Rect, point};
 use crate::plane::{Plane, median};
-use crate::runtime::{Array, Network};
+use crate::runtime::{Array, Network, Runtime};
 use crate::{Error, Result, tune};
 
 /// The network halves its input five times.
@@ -18,10 +21,16 @@ const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
 const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
 
 pub struct Detector {
-    pub network: Network,
+    network: Network,
 }
 
 impl Detector {
+    pub fn load(runtime: &Runtime, path: &Path, threads: usize) -> Result<Self> {
+        let mut graph = Rewriter::open(path)?;
+        graph.speed_up(runtime.device, tune("DQ", 48.0) as usize);
+        Ok(Self { network: Network::new(runtime, graph.into_model(), threads)? })
+    }
+
     pub fn detect(&self, picture: &RgbImage) -> Result<Vec<Found>> {
         let whole = Rect::of_size(picture.width(), picture.height());
         if whole.width().min(whole.height()) < 4.0 {
@@ -31,10 +40,10 @@ impl Detector {
         let mut found = self.look(picture, whole, scale)?;
         let most = (tune("MOST", 3.0) * 1e6 / whole.area()).sqrt();
         for _ in 0..2 {
-            let is_small = |line: &Found| line.region.rect.height() * scale < tune("SMALL", 13.0);
+            let is_small = |line: &Found| line.region.rect.height() * scale < tune("SMALL", 15.0);
             let small: Vec<&Found> = found.iter().filter(|line| is_small(line)).collect();
             let closer = match median(small.iter().map(|line| line.region.rect.height())) {
-                Some(height) => tune("WANT", 20.0) / height,
+                Some(height) => tune("WANT", 24.0) / height,
                 // A large picture may hold only text that is too small to show at all.
                 None if found.is_empty() && whole.area() * scale * scale < 0.5e6 => scale * 2.0,
                 None => break,
@@ -42,12 +51,12 @@ impl Detector {
             let margin = tune("MARGIN", 24.0) / scale;
             let around = small.iter().map(|line| line.region.bounds().grown(2.0 * margin, margin));
             let window = around.reduce(|a, b| a.union(b)).map_or(whole, |window| window.intersection(whole).snapped());
-            let closer = closer.min(tune("UP2", 1.0)).min(most * (whole.area() / window.area()).sqrt());
+            let closer = closer.min(tune("UP2", 1.3)).min(most * (whole.area() / window.area()).sqrt());
             if closer < scale * 1.25 {
                 break;
             }
             let seen = self.look(picture, window, closer)?;
-            found = merge(found, seen, window, whole, 2.0 * tune("SMALL", 13.0) / scale);
+            found = merge(found, seen, window, whole, 2.0 * tune("SMALL", 15.0) / scale);
             scale = closer;
         }
         found.retain(|line| line.score >= tune("SCORE", 0.45));

@@ -5,6 +5,7 @@ mod recognize;
 mod regions;
 mod rewrite;
 mod scripts;
+mod spelling;
 
 use detect::Detector;
 use image::RgbImage;
@@ -14,8 +15,8 @@ pub use regions::Found;
 use scripts::Recognizers;
 pub(crate) use scripts::recognizer_for;
 
-use crate::geometry::Region;
-use crate::runtime::{Network, Runtime};
+use crate::geometry::{Rect, Region};
+use crate::runtime::Runtime;
 use crate::store::{DEFAULT_RECOGNIZER, DETECTOR, Need};
 use crate::words::{lexicon, words};
 use crate::{Error, Language, Result, Store, tune};
@@ -60,17 +61,13 @@ pub(crate) struct Reader {
 impl Reader {
     /// The detector runs on `threads` threads; lines are read side by side, a thread each.
     pub fn load(runtime: &Runtime, store: &Store, threads: usize) -> Result<Self> {
-        let detector = store.network(&DETECTOR, Need::Required)?;
-        let recognizer = store.network(&DEFAULT_RECOGNIZER, Need::Required)?;
-        let (network, recognizer) = rayon::join(
-            || Network::new(runtime, rewrite::detector(&detector, runtime.device)?, threads),
-            || Recognizer::load(runtime, &recognizer),
+        // Fetched first, so that a failure is met and reported once.
+        let path = store.network(&DETECTOR, Need::Required)?;
+        let (detector, recognizer) = rayon::join(
+            || Detector::load(runtime, &path, threads),
+            || Recognizer::load(runtime, store, &DEFAULT_RECOGNIZER, Need::Required),
         );
-        Ok(Self {
-            detector: Detector { network: network? },
-            recognizer: recognizer?,
-            others: Recognizers::new(runtime, store),
-        })
+        Ok(Self { detector: detector?, recognizer: recognizer?, others: Recognizers::new(runtime, store) })
     }
 
     pub fn detect(&self, picture: &RgbImage) -> Result<Vec<Found>> {
@@ -115,11 +112,27 @@ fn read_all(recognizer: &Recognizer, picture: &RgbImage, found: &[Found]) -> Res
         .with_max_len(1)
         .map(|line| {
             let first = read(line.region)?;
-            if first.is_sure() {
+            if first.is_sure()
+                && first.text.chars().count() as f32 > 0.5 * line.region.rect.width() / line.region.rect.height()
+            {
                 return Ok(first);
             }
-            let second = read(line.region.upside_down())?;
-            Ok(if second.merit() > first.merit() + tune("FLIP", 0.1) { second } else { first })
+            let is_steep = line.region.frame.along.x.abs() < 0.5;
+            let mut others = Vec::new();
+            others.extend((is_steep || first.confidence < tune("FLIPC", 0.8)).then(|| line.region.upside_down()));
+            let Rect { top, bottom, left, right } = line.region.rect;
+            if bottom - top > tune("BIG", 0.1) * picture.height().min(picture.width()) as f32
+                && (1.5..6.0).contains(&((right - left) / (bottom - top)))
+            {
+                others.extend(regions::arcs_within(&line.region));
+            }
+            let bar = first.merit() + if is_steep { 0.0 } else { tune("FLIP", 0.1) };
+            let readings = others.into_iter().map(read).collect::<Result<Vec<_>>>()?;
+            Ok(readings
+                .into_iter()
+                .filter(|other| other.merit() > bar)
+                .max_by(|a, b| a.merit().total_cmp(&b.merit()))
+                .unwrap_or(first))
         })
         .collect()
 }

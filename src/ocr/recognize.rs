@@ -1,14 +1,14 @@
 //! Reads one line with a CNN and CTC.
 
-use std::path::Path;
-
 use image::RgbImage;
 
 use super::Reading;
-use super::rewrite;
+use super::rewrite::Rewriter;
+use super::spelling::{Letter, settle};
 use crate::geometry::Region;
 use crate::plane::Plane;
 use crate::runtime::{Array, Network, Runtime};
+use crate::store::{DEFAULT_RECOGNIZER, Need, OcrNetwork, Store};
 use crate::{Error, Result, Script, tune};
 
 const HEIGHT: usize = 48;
@@ -19,15 +19,23 @@ const WIDEST: usize = 4000;
 
 pub struct Recognizer {
     network: Network,
-    /// The text of each class. Class 0 is CTC's blank, and the last is the space.
-    alphabet: Vec<String>,
+    /// The letter of each class. Class 0 is CTC's blank, and the last is the space.
+    alphabet: Vec<Option<char>>,
 }
 
 impl Recognizer {
-    pub fn load(runtime: &Runtime, path: &Path) -> Result<Self> {
-        let (model, letters) = rewrite::recognizer(path, runtime.device)?;
-        let alphabet = [""].into_iter().chain(letters.lines()).chain([" "]).map(String::from).collect();
-        Ok(Self { network: Network::new(runtime, model, 1)?, alphabet })
+    pub fn load(runtime: &Runtime, store: &Store, source: &OcrNetwork, need: Need) -> Result<Self> {
+        let path = store.network(source, need)?;
+        let mut graph = Rewriter::open(&path)?;
+        let letters =
+            graph.alphabet.take().ok_or_else(|| Error::Model(format!("{} holds no alphabet", path.display())))?;
+        if *source == DEFAULT_RECOGNIZER {
+            graph.speed_up(runtime.device, tune("RQ", 96.0) as usize);
+        }
+        graph.keep_best_classes();
+        let letter = |line: &str| line.chars().next().map(|letter| if letter.is_whitespace() { ' ' } else { letter });
+        let alphabet = [""].into_iter().chain(letters.lines()).chain([" "]).map(letter).collect();
+        Ok(Self { network: Network::new(runtime, graph.into_model(), 1)?, alphabet })
     }
 
     pub fn read(&self, picture: &RgbImage, region: Region) -> Result<Reading> {
@@ -46,25 +54,34 @@ impl Recognizer {
         Ok(self.collapse(&classes.data, &chances.data, region))
     }
 
-    /// CTC: repeats of a class are one letter unless a blank parts them.
+    /// CTC: repeats of a class are one letter unless a blank parts them. Each step has its two best classes.
     fn collapse(&self, classes: &[i64], chances: &[f32], region: Region) -> Reading {
-        let step = region.rect.width() / classes.len() as f32;
-        let (mut letters, mut sureness, mut start) = (Vec::<(char, f32)>::new(), Vec::new(), 0);
-        for run in classes.chunk_by(|a, b| a == b) {
-            let x = region.rect.left + (start as f32 + run.len() as f32 / 2.0) * step;
-            for letter in self.alphabet.get(run[0] as usize).into_iter().flat_map(|text| text.chars()) {
-                if !letter.is_whitespace() {
-                    letters.push((letter, x));
-                    sureness.push(chances.iter().skip(start).take(run.len()).fold(0.0, |a: f32, &b| a.max(b)));
-                } else if letters.last().is_some_and(|(last, _)| *last != ' ') {
-                    letters.push((' ', x));
+        let choice = |(&class, &chance): (&i64, &f32)| (self.alphabet.get(class as usize).copied().flatten(), chance);
+        let choices: Vec<(Option<char>, f32)> = classes.iter().zip(chances).map(choice).collect();
+        let steps = choices.as_chunks::<2>().0;
+        let (mut letters, mut start) = (Vec::<Letter>::new(), 0);
+        for run in steps.chunk_by(|a, b| a[0].0 == b[0].0) {
+            let x =
+                region.rect.left + (start as f32 + run.len() as f32 / 2.0) * region.rect.width() / steps.len() as f32;
+            start += run.len();
+            let likeliest = |rank: usize| run.iter().max_by(|a, b| a[rank].1.total_cmp(&b[rank].1)).unwrap_or(&run[0]);
+            match (*likeliest(0), letters.last_mut()) {
+                ([(Some(' '), _), _], None | Some(Letter { letter: ' ', .. })) | ([(None, _), _], None) => {}
+                ([(Some(letter), chance), rival], _) => {
+                    letters.push(Letter { letter, x, chance, rival, skipped: None })
+                }
+                ([(None, _), _], Some(last)) => {
+                    // The letter itself lingers as the runner-up of the blanks after it.
+                    let passed = run.iter().filter_map(|[_, (letter, chance)]| Some(((*letter)?, *chance)));
+                    last.skipped =
+                        passed.filter(|(letter, _)| *letter != last.letter).max_by(|a, b| a.1.total_cmp(&b.1));
                 }
             }
-            start += run.len();
         }
-        letters.pop_if(|(last, _)| *last == ' ');
-        let (text, places) = letters.into_iter().unzip();
-        let confidence = sureness.iter().sum::<f32>() / sureness.len().max(1) as f32;
+        letters.pop_if(|last| last.letter == ' ');
+        let solid = || letters.iter().filter(|letter| letter.letter != ' ');
+        let confidence = solid().map(|letter| letter.chance).sum::<f32>() / solid().count().max(1) as f32;
+        let (text, places) = settle(&letters).into_iter().map(|letter| (letter.letter, letter.x)).unzip();
         Reading { text: logical_order(text), confidence, region, places }
     }
 }

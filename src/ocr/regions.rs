@@ -16,23 +16,66 @@ pub struct Found {
 /// `place` takes a point of the map to the picture, where a cell is `cell` pixels wide.
 pub fn regions(map: &Plane<f32>, cell: f32, place: impl Fn(Point) -> Point) -> Vec<Found> {
     let threshold = tune("THR", 0.25);
-    let kernels = map.components(|chance| chance > threshold).into_iter().filter(|cells| cells.len() >= 6);
-    kernels
-        .map(|cells| {
-            let score = cells.iter().map(|&at| map[at]).sum::<f32>() / cells.len() as f32;
-            let points: Vec<Point> = cells.iter().map(|&at| place(middle(at))).collect();
-            let straight = smallest_box(&cells, &points, cell);
-            let is_better = |arc: &Region| {
-                arc.rect.height() < tune("ARC", 0.75) * straight.rect.height()
-                    && arc.rect.width() > 3.5 * arc.rect.height()
-            };
-            let mut region = arc(&points, cell).filter(is_better).unwrap_or(straight);
-            let (width, height) = (region.rect.width(), region.rect.height());
-            let growth = tune("UNCLIP", 1.4) * width * height / (2.0 * (width + height));
-            region.rect = region.rect.grown(growth * tune("UX", 1.0), growth);
-            Found { region, score }
-        })
-        .collect()
+    let kernel = |cells: Vec<(usize, usize)>| {
+        let points: Vec<Point> = cells.iter().map(|&at| place(middle(at))).collect();
+        let straight = smallest_box(&cells, &points, cell);
+        let is_better = |arc: &Region| {
+            arc.rect.height() < tune("ARC", 0.75) * straight.rect.height() && arc.rect.width() > 3.5 * arc.rect.height()
+        };
+        let mut region = arc(&points, cell).filter(is_better).unwrap_or(straight);
+        let (width, height) = (region.rect.width(), region.rect.height());
+        let growth = tune("UNCLIP", 1.4) * width * height / (2.0 * (width + height));
+        region.rect = region.rect.grown(growth * tune("UX", 1.5), growth);
+        (Found { region, score: cells.iter().map(|&at| map[at]).sum::<f32>() / cells.len() as f32 }, cells)
+    };
+    let mut kernels: Vec<(Found, Vec<_>)> = Vec::new();
+    for cells in map.components(|chance| chance > threshold).into_iter().filter(|cells| cells.len() >= 4) {
+        let mut new = kernel(cells);
+        // The kernel of large or curved text breaks up, and each piece would read the letters at the break.
+        while let Some((at, whole)) =
+            kernels.iter().enumerate().filter(|(_, old)| overlap_in_line(&old.0, &new.0)).find_map(|(at, old)| {
+                let whole = kernel([&old.1[..], &new.1].concat());
+                let tallest = old.0.region.rect.height().max(new.0.region.rect.height());
+                (whole.0.region.rect.height() < tune("MT", 1.5) * tallest).then_some((at, whole))
+            })
+        {
+            kernels.swap_remove(at);
+            new = whole;
+        }
+        kernels.push(new);
+    }
+    kernels.into_iter().map(|(found, _)| found).collect()
+}
+
+/// Whether an end of one line reaches into the other.
+fn overlap_in_line(a: &Found, b: &Found) -> bool {
+    let reaches = |a: &Region, b: &Region| {
+        let (inset, y) = (tune("INSET", 0.2) * a.rect.height(), a.rect.centre().y);
+        let core = Region { rect: b.rect.grown(0.0, -0.15 * b.rect.height()), ..*b };
+        [a.rect.left + inset, a.rect.right - inset].into_iter().any(|x| core.contains(a.frame.to_picture(point(x, y))))
+    };
+    let (a, b, are_text) = (&a.region, &b.region, a.score.min(b.score) > 0.4);
+    are_text && (0.55..1.8).contains(&(a.rect.height() / b.rect.height())) && (reaches(a, b) || reaches(b, a))
+}
+
+/// Arches and smiles that would fill a box: the detector often marks curved text as the box around it.
+pub fn arcs_within(region: &Region) -> Vec<Region> {
+    let flat = Frame::straight(region.frame.origin, region.frame.along);
+    let rect = region.seen_from(&flat);
+    let rect = if region.frame.bend == 0.0 {
+        rect
+    } else {
+        rect.grown(-0.3 * region.rect.height(), -0.1 * region.rect.height())
+    };
+    let shapes = [(1.0, 0.36), (1.0, 0.6), (-1.0, 0.36), (-1.0, 0.6)].into_iter().map(|(way, share): (f32, f32)| {
+        let band = share * rect.height();
+        let (chord, rise) = ((rect.width() - 0.8 * band) / 2.0, 0.9 * (rect.height() - band));
+        let radius = (chord * chord + rise * rise) / (2.0 * rise);
+        let origin = flat.to_picture(rect.centre() - point(0.0, way * (rect.height() - band) / 2.0));
+        let half = point(radius * chord.atan2(radius - rise) + 0.4 * band, band / 2.0);
+        Region { frame: Frame { origin, bend: way / radius, ..flat }, rect: Rect::around([half * -1.0, half]) }
+    });
+    shapes.filter(|arc| arc.frame.bend.abs() * arc.rect.height() < 1.0).collect()
 }
 
 /// The region that holds the points in the given frame, with its origin moved to their middle if it is straight.

@@ -38,8 +38,8 @@ impl Recognizers {
     fn get(&self, network: &OcrNetwork) -> Result<Arc<Recognizer>> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         if !loaded.contains_key(network.name) {
-            let path = self.store.network(network, Need::Optional)?;
-            loaded.insert(network.name, Arc::new(Recognizer::load(&self.runtime, &path)?));
+            loaded
+                .insert(network.name, Arc::new(Recognizer::load(&self.runtime, &self.store, network, Need::Optional)?));
         }
         Ok(loaded[network.name].clone())
     }

@@ -15,10 +15,16 @@ pub struct Graph {
     names: usize,
 }
 
+impl From<onnx::Graph> for Graph {
+    fn from(proto: onnx::Graph) -> Self {
+        Self { proto, names: 0 }
+    }
+}
+
 impl Graph {
     fn name(&mut self) -> Value {
         self.names += 1;
-        format!("v{}", self.names)
+        format!("imgtrans.{}", self.names)
     }
 
     pub fn input<T: Element>(&mut self) -> Value {

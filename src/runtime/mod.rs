@@ -1,6 +1,7 @@
 //! The only code that names `ort`: loading the library, devices, threads and building graphs.
 
 pub(crate) mod graph;
+pub(crate) mod int8;
 mod library;
 mod network;
 pub(crate) mod onnx;

@@ -1,42 +1,12 @@
 //! The layers that both model families are made of: int8 products on the CPU, float ones on CUDA.
 
-use prost::bytes::Bytes;
-
 use crate::Device;
 use crate::runtime::graph::{Graph, Value};
+pub use crate::runtime::int8::Matrix;
 use crate::runtime::onnx::Attribute;
 
 /// How many of the likeliest pieces a decoder step returns: the widest beam, and one for the end of the sentence.
 pub const CHOICES: usize = 5;
-
-/// An int8 matrix with a row for each output. A weight is its byte times its row's scale.
-#[derive(Clone)]
-pub struct Matrix {
-    pub bytes: Bytes,
-    pub scales: Vec<f32>,
-    pub columns: usize,
-}
-
-impl Matrix {
-    pub fn row(&self, index: usize) -> impl Iterator<Item = f32> {
-        let scale = self.scales[index];
-        self.bytes[index * self.columns..][..self.columns].iter().map(move |&byte| f32::from(byte as i8) * scale)
-    }
-
-    /// The bytes in the order [columns, rows], each with `flip` XORed in.
-    fn transposed(&self, flip: u8) -> Vec<u8> {
-        const TILE: usize = 64;
-        let rows = self.scales.len();
-        let mut bytes = vec![0; self.bytes.len()];
-        for (tile, source) in self.bytes.chunks(TILE * self.columns).enumerate() {
-            for (column, target) in bytes.chunks_exact_mut(rows).enumerate() {
-                let values = source[column..].iter().step_by(self.columns);
-                target[tile * TILE..].iter_mut().zip(values).for_each(|(target, value)| *target = value ^ flip);
-            }
-        }
-        bytes
-    }
-}
 
 /// How the input of an int8 product is scaled. Neither way lets one sentence's values touch another's.
 #[derive(Clone, Copy)]
@@ -45,14 +15,6 @@ pub enum Range {
     Within(f32),
     /// Each row is scaled by its own largest value.
     OfEachRow,
-}
-
-/// Without VNNI, x86 adds pairs of unsigned-by-signed products in 16 bits, which can overflow; unsigned weights cannot.
-fn signed_weights_are_exact() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return is_x86_feature_detected!("avx512vnni") || is_x86_feature_detected!("avxvnni");
-    #[cfg(not(target_arch = "x86_64"))]
-    true
 }
 
 /// `x` times the transpose of `weights`, plus `bias`.
@@ -64,13 +26,8 @@ pub fn linear(
     weights: &Matrix,
     bias: Option<&[f32]>,
 ) -> Value {
-    let shape = [weights.columns, weights.scales.len()];
-    let (scales, mut bias) = (graph.vector(&weights.scales), bias.map(|bias| graph.vector(bias)));
-    let is_signed = device == Device::Cuda || signed_weights_are_exact();
-    let (bytes, zero) = match is_signed {
-        true => (graph.raw_constant::<i8>(&shape, weights.transposed(0)), String::new()),
-        false => (graph.raw_constant::<u8>(&shape, weights.transposed(0x80)), graph.vector(&vec![128u8; shape[1]])),
-    };
+    let [bytes, scales, zero] = weights.operand(graph, device);
+    let mut bias = bias.map(|bias| graph.vector(bias));
     let product = if device == Device::Cuda {
         // The runtime folds these two into one float matrix.
         let floats = graph.op_with("Cast", &[&bytes], &[Attribute::of_int("to", 1)]);

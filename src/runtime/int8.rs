@@ -1,0 +1,60 @@
+//! Matrices of int8 weights, and how they enter a graph.
+
+use prost::bytes::Bytes;
+
+use super::Device;
+use super::graph::{Graph, Value};
+
+/// An int8 matrix with a row for each output. A weight is its byte times its row's scale.
+#[derive(Clone)]
+pub struct Matrix {
+    pub bytes: Bytes,
+    pub scales: Vec<f32>,
+    pub columns: usize,
+}
+
+/// Without VNNI, x86 adds pairs of unsigned-by-signed products in 16 bits, which can overflow; unsigned weights cannot.
+fn signed_weights_are_exact() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return is_x86_feature_detected!("avx512vnni") || is_x86_feature_detected!("avxvnni");
+    #[cfg(not(target_arch = "x86_64"))]
+    true
+}
+
+impl Matrix {
+    /// Scales each row of `columns` weights so that its largest is ±127.
+    pub fn quantize(weights: &[f32], columns: usize) -> Self {
+        // Adding this leaves a small number, rounded, in the low bits of the float.
+        const ROUNDER: f32 = 12_582_912.0;
+        let (mut bytes, mut scales) = (Vec::with_capacity(weights.len()), Vec::new());
+        for row in weights.chunks_exact(columns) {
+            let largest = f32::from_bits(row.iter().map(|weight| weight.abs().to_bits()).max().unwrap_or(0)).max(1e-12);
+            bytes.extend(row.iter().map(|weight| (weight * (127.0 / largest) + ROUNDER).to_bits() as u8));
+            scales.push(largest / 127.0);
+        }
+        Self { bytes: bytes.into(), scales, columns }
+    }
+
+    pub fn row(&self, index: usize) -> impl Iterator<Item = f32> {
+        let scale = self.scales[index];
+        self.bytes[index * self.columns..][..self.columns].iter().map(move |&byte| f32::from(byte as i8) * scale)
+    }
+
+    /// Adds the right operand of a product: its bytes [columns, rows], their scales, and their zero points or no name.
+    pub fn operand(&self, graph: &mut Graph, device: Device) -> [Value; 3] {
+        let (shape, scales) = ([self.columns, self.scales.len()], graph.vector(&self.scales));
+        let mut bytes = transposed(&self.bytes, self.columns);
+        if device == Device::Cuda || signed_weights_are_exact() {
+            return [graph.raw_constant::<i8>(&shape, bytes), scales, Value::new()];
+        }
+        bytes.iter_mut().for_each(|byte| *byte ^= 0x80);
+        [graph.raw_constant::<u8>(&shape, bytes), scales, graph.scalar(128u8)]
+    }
+}
+
+/// The transpose of rows of `columns` values.
+pub fn transposed<T: Copy + Default>(values: &[T], columns: usize) -> Vec<T> {
+    let mut result = vec![T::default(); values.len() / columns * columns];
+    transpose::transpose(&values[..result.len()], &mut result, columns, values.len() / columns);
+    result
+}
