@@ -40,7 +40,7 @@ pub fn measure(cover: &Plane<f32>, rule: &Rule, text: &str) -> Face {
     } else {
         None
     };
-    let serif = serif(&upright, stem, cell, text);
+    let serif = serif(&upright, stem);
     Face { slant, stem: stem * cell, gap: gap.unwrap_or(0.0) * cell, serif, blur: blur(cover) }
 }
 
@@ -89,22 +89,32 @@ fn slant(cover: &Plane<f32>, rule: &Rule) -> f32 {
     best(&mut (-2..=2).map(|step| rough + step as f32 * 0.025)) - rule.slope
 }
 
-/// Serif faces have thin level strokes, and stems that widen at the foot.
-fn serif(upright: &Plane<f32>, stem: f32, cell: f32, text: &str) -> f32 {
+/// Serif faces have thin level strokes, and stems that spread both ways at the foot.
+fn serif(upright: &Plane<f32>, stem: f32) -> f32 {
     let column = |x: usize| (0..upright.height).map(|y| upright[(x, y)]).collect();
-    let bars = || (0..upright.width).flat_map(|x| runs(column(x))).filter(|&length| length < 0.4 * HEIGHT as f32);
-    let contrast = quantile(bars(), 0.35).unwrap_or(stem) / stem;
-    let row = |y: usize| (0..upright.width).map(|x| upright[(x, BELOW + y)]).sum::<f32>();
-    let feet = (row(0) + row(1)) / (row(3) + row(4)).max(1.0);
-    let capitals = f32::from(u8::from(crate::words::is_capitals(text)));
-    if std::env::var_os("FEAT").is_some() {
-        eprintln!(
-            "FEAT {contrast} {feet} {} {cell} {capitals} {}",
-            stem / HEIGHT as f32,
-            quantile(bars(), 0.6).unwrap_or(stem) / stem
-        );
+    let bars = (0..upright.width).flat_map(|x| runs(column(x))).filter(|&length| length < 0.4 * HEIGHT as f32);
+    let contrast = quantile(bars, 0.35).unwrap_or(stem) / stem;
+    let cover = |x: usize, rows: std::ops::Range<usize>| {
+        rows.map(|y| upright.data.get((BELOW + y) * upright.width + x).copied().unwrap_or(0.0)).fold(0.0, f32::max)
+    };
+    let shins: Vec<bool> = (0..upright.width).map(|x| (5..9).all(|y| cover(x, y..y + 1) > 0.5)).collect();
+    let (mut shod, mut bare, mut x) = (0.0, 0.0, 0);
+    for run in shins.chunk_by(|a, b| a == b) {
+        let (left, right) = (x, x + run.len() - 1);
+        x += run.len();
+        if run[0]
+            && left >= 3
+            && (0.5 * stem..1.6 * stem).contains(&(run.len() as f32))
+            && cover((left + right) / 2, 1..2) > 0.5
+        {
+            // How much wider each side is at the foot than at the shin.
+            let spread = |side: [usize; 3]| side.into_iter().map(|x| cover(x, 0..2) - cover(x, 5..7)).sum::<f32>();
+            let sides = [spread([left - 1, left - 2, left - 3]), spread([right + 1, right + 2, right + 3])];
+            shod += f32::from(u8::from(sides[0].min(sides[1]) > 0.55));
+            bare += f32::from(u8::from(sides[0].max(sides[1]) < 0.35));
+        }
     }
-    (0.62 - contrast) * 5.0 + (feet - 0.95) * 3.0
+    ((0.55 - contrast) * 4.0).min(0.9) + 1.6 * (shod - bare) / (shod + bare + 1.5)
 }
 
 /// A step blurred by a Gaussian of deviation σ is at its steepest 1 / (σ √2π).

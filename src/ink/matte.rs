@@ -15,8 +15,17 @@ pub struct Matte {
 
 /// `span` runs from the middle of the first letter to that of the last, in cells.
 pub fn find(strip: &Strip, span: Range<f32>) -> Matte {
-    let any_ink = coverage(&darkness(strip), strip.inner);
-    let own = letters(&any_ink, strip.inner, span).spread(1, |a, b| a | b);
+    let (darkness, certainty) = darkness(strip);
+    let pick = |darkness: &Plane<f32>| {
+        let (any_ink, contrast) = coverage(darkness, strip.inner);
+        let (own, area) = letters(&any_ink, strip.inner, span.clone());
+        (any_ink, own, area * contrast)
+    };
+    let first = pick(&darkness);
+    // On a tight plate or beside a shadow the rim misleads. The right way round, the whole letters hold more ink.
+    let second = (certainty < 0.6 || first.2 == 0.0).then(|| pick(&darkness.map(|value| -value)));
+    let (any_ink, own, _) = second.filter(|second| second.2 > 1.3 * first.2).unwrap_or(first);
+    let own = own.spread(1, |a, b| a | b);
     let cover = any_ink.zip(&own, |cover, is_own| if is_own { cover } else { 0.0 });
     let mut columns: Vec<_> = (0..cover.width).filter_map(|x| extent(&cover, x)).collect();
     if columns.is_empty() {
@@ -54,8 +63,8 @@ pub fn stretches(area: Rect) -> impl Iterator<Item = Rect> {
     (0..count as usize).map(move |i| Rect { left: edge(i), right: edge(i + 1), ..area })
 }
 
-/// The strip in one channel: the mix of colours that varies most, signed so that ink is high.
-fn darkness(strip: &Strip) -> Plane<f32> {
+/// The strip in one channel: the mix of colours that varies most, signed so that ink is high; and how sure that sign is, from 0 to about 1.
+fn darkness(strip: &Strip) -> (Plane<f32>, f32) {
     let core = strip.inner.grown(0.0, -0.2 * strip.inner.height());
     let lag = (strip.inner.height() * 0.17) as usize;
     let mut scatter = [[0f32; 3]; 3];
@@ -73,16 +82,19 @@ fn darkness(strip: &Strip) -> Plane<f32> {
     let votes = stretches(strip.inner).filter_map(|stretch| {
         let values = |area: Rect| cells(area).step_by(2).map(|at| level[at]);
         let core = Rect { top: core.top, bottom: core.bottom, ..stretch };
-        let halfway = (quantile(values(core), 0.05)? + quantile(values(core), 0.95)?) / 2.0;
+        let (low, high) = (quantile(values(core), 0.05)?, quantile(values(core), 0.95)?);
         let rim = 0.1 * stretch.height();
         let [above, below] = [stretch.top, stretch.bottom - rim].map(|top| Rect { top, bottom: top + rim, ..stretch });
-        Some(median(values(above))? + median(values(below))? + 1.5 * median(values(stretch))? - 3.5 * halfway)
+        let side = (median(values(above))? + median(values(below))? + 1.5 * median(values(stretch))?) / 3.5;
+        Some((side - (low + high) / 2.0, (high - low) / 2.0))
     });
-    if votes.sum::<f32>() > 0.0 { level.map(|value| -value) } else { level }
+    let (lean, most) = votes.fold((0.0, 1e-3), |sum, vote| (sum.0 + vote.0, sum.1 + vote.1));
+    (if lean > 0.0 { level.map(|value| -value) } else { level }, lean.abs() / most)
 }
 
-/// How far each cell stands out from the ground beside it, as a share of how far the nearest strokes do.
-fn coverage(darkness: &Plane<f32>, inner: Rect) -> Plane<f32> {
+/// How far each cell stands out from the ground beside it, as a share of how far the nearest strokes do; and how
+/// far strokes usually do.
+fn coverage(darkness: &Plane<f32>, inner: Rect) -> (Plane<f32>, f32) {
     // An opening removes whatever is thinner than its window, and so follows gradients and the edges of plates.
     let radius = (inner.height() * 0.24).ceil() as usize;
     let ground = darkness.map(|value| (value * 16.0) as i16).spread(radius, i16::min).spread(radius, i16::max);
@@ -95,16 +107,19 @@ fn coverage(darkness: &Plane<f32>, inner: Rect) -> Plane<f32> {
     let usual = quantile((inner.left as usize..inner.right as usize).map(|x| peaks[(x, 0)]), 0.75).unwrap_or(0.0);
     let peaks = peaks.spread((inner.height() * 0.45) as usize, f32::max);
     let full = peaks.map(|peak| 1.0 / (0.95 * peak.clamp(0.55 * usual, 1.15 * usual.max(0.0)) - floor).max(4.0));
-    Plane::from_fn(depth.width, depth.height, |x, y| ((depth[(x, y)] - floor) * full[(x, 0)]).clamp(0.0, 1.0))
+    (
+        Plane::from_fn(depth.width, depth.height, |x, y| ((depth[(x, y)] - floor) * full[(x, 0)]).clamp(0.0, 1.0)),
+        usual - floor,
+    )
 }
 
-/// The cells of ink that belong to this line.
-fn letters(cover: &Plane<f32>, inner: Rect, span: Range<f32>) -> Plane<bool> {
+/// The cells of ink that belong to this line, and how many of them are in whole letters.
+fn letters(cover: &Plane<f32>, inner: Rect, span: Range<f32>) -> (Plane<bool>, f32) {
     let height = inner.height();
     let reach = Rect { left: span.start - 0.45 * height, right: span.end + 0.45 * height, ..inner };
     let reach = reach.intersection(inner.grown(0.1 * height, 0.0));
     let (mut own, mut marks, mut tangled) = (cover.map(|_| false), Vec::new(), Vec::new());
-    let mut bodies = Vec::new();
+    let (mut bodies, mut area) = (Vec::new(), 0.0);
     for shape in cover.components(|cover| cover > 0.45) {
         let bounds = Rect::around(shape.iter().map(|&at| middle(at))).grown(0.5, 0.5);
         let is_rule = bounds.width() > 1.5 * height && bounds.height() < 0.25 * height;
@@ -120,6 +135,7 @@ fn letters(cover: &Plane<f32>, inner: Rect, span: Range<f32>) -> Plane<bool> {
         } else if !is_beside || reach.contains(bounds.centre()) && overhang < 0.0 {
             shape.iter().for_each(|&at| own[at] = true);
             bodies.push(bounds);
+            area += shape.len() as f32;
         }
     }
     let top = quantile(bodies.iter().map(|body| body.top), 0.1).unwrap_or(inner.top + 0.12 * height);
@@ -134,5 +150,5 @@ fn letters(cover: &Plane<f32>, inner: Rect, span: Range<f32>) -> Plane<bool> {
             shape.into_iter().for_each(|at| own[at] = true);
         }
     }
-    own
+    (own, area)
 }

@@ -81,7 +81,7 @@ pub(crate) fn measure(picture: &RgbImage, reading: &Reading) -> Ink {
     let frame = Frame {
         origin,
         along: ahead * (1.0 / ahead.length().max(1e-6)),
-        bend: bend / (1.0 - bend * drop).max(0.2),
+        bend: bend / (1.0 - bend * drop).max(0.2) + rule.bend * strip.scale,
         taper: rule.taper * strip.scale,
         shear: face.slant,
     };

@@ -59,14 +59,18 @@ pub fn study(strip: &Strip, matte: &Matte, em: f32) -> Surround {
         let share = |is: &dyn Fn((usize, usize)) -> bool| {
             shape.iter().filter(|&&at| is(at)).count() as f32 / shape.len() as f32
         };
-        if share(&|at| away[at] > HALO * em + fringe) < 0.12 {
+        // Ink that the matte missed, under glare or in a second shade.
+        let is_stray = || share(&|at| band.contains(middle(at)) && distance(colors[at], color) < off[at]) > 0.6;
+        if share(&|at| away[at] > HALO * em + fringe) < 0.12 || is_stray() {
             shape.iter().for_each(|&at| erased[at] = true);
             halo.extend(shape);
         } else if share(&|at| band.contains(middle(at))) < 0.2 {
             shape.iter().for_each(|&at| foreign[at] = true);
         }
     }
-    let margin = (0.02 * em).max(0.6 * strip.scale);
+    // Sharpening and JPEG leave rings around letters. On smooth ground, taking those too costs nothing.
+    let rings = (1.0 - grain / 9.0).clamp(0.0, 1.0) * (1.3 * strip.scale + 0.02 * em);
+    let margin = (0.02 * em).max(0.6 * strip.scale) + rings;
     let beyond = erased
         .distances()
         .zip(&foreign, |away, is_foreign| if is_foreign { away.max(1.0) } else { away - margin - 0.5 });

@@ -11,8 +11,11 @@ use crate::{Reading, Script};
 /// What is not part of the words beside it: bullets and arrows at the ends, leader dots, and a closing price.
 static APART: LazyLock<Regex> = LazyLock::new(|| {
     let signs = r"[←-⇿■-◿➔-➿⬀-⬍•·●★☆]";
-    let price = r"(?:[€$£¥] ?[0-9]+(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9-]+)? ?[€$£¥])";
-    Regex::new(&format!(r"^{signs}+|{signs}+$|(?:[.·…_] ?){{4,}}|\p{{L}} ({price})$")).expect("a valid pattern")
+    // A dollar sign is often read as an S.
+    let price = r"(?:[€$£¥] ?[0-9]+(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9-]+)? ?[€$£¥]|S[0-9]+\.[0-9]+|[0-9]+[.,][0-9]{2})";
+    let rules = r"(?:[.·…_] ?){4,}| [-–—.·]{2,} |\|";
+    let pattern = format!(r"^{signs}+|{signs}+$|{rules}|[^0-9+(:-] ({price})$|[一-龥)] ?([0-9]{{2,4}})$");
+    Regex::new(&pattern).expect("a valid pattern")
 });
 
 pub fn split(reading: Reading) -> Vec<Reading> {
@@ -22,7 +25,7 @@ pub fn split(reading: Reading) -> Vec<Reading> {
     if solid.len() < 2 || is_right_to_left || letters.len() != reading.places.len() {
         return vec![reading];
     }
-    let apart = APART.captures_iter(&reading.text).filter_map(|found| match found.get(1) {
+    let apart = APART.captures_iter(&reading.text).filter_map(|found| match found.get(1).or(found.get(2)) {
         // After a preposition, a price is part of the sentence.
         Some(price) => {
             let before = crate::words::words(&reading.text[..price.start()]).next_back();
@@ -52,7 +55,8 @@ pub fn split(reading: Reading) -> Vec<Reading> {
             places: reading.places[first..=last].to_vec(),
         }
     });
-    cells.filter(|cell| cell.region.rect.width() > 0.0).collect()
+    // Leaders and dashes are no text, and too faint to be told from the letters beside them.
+    cells.filter(|cell| cell.region.rect.width() > 0.0 && !cell.text.chars().all(|c| " .·…_-–—".contains(c))).collect()
 }
 
 #[cfg(test)]
@@ -73,7 +77,7 @@ mod tests {
 
     #[test]
     fn prices_arrows_dots_and_far_words_stand_alone() {
-        assert_eq!(cells("Soup ..... 4,50"), ["Soup", ".....", "4,50"]);
+        assert_eq!(cells("Soup ..... 4,50"), ["Soup", "4,50"]);
         assert_eq!(cells("Fish pie £12.50"), ["Fish pie", "£12.50"]);
         assert_eq!(cells("→ Way out"), ["→", "Way out"]);
         assert_eq!(cells("Men      Women"), ["Men", "Women"]);

@@ -3,7 +3,7 @@
 use super::rows::Row;
 use crate::Script;
 use crate::geometry::Rect;
-use crate::words::{is_capitals, is_connector, is_negation, starts_upper, words};
+use crate::words::{is_capitals, is_closer, is_connector, is_negation, lexicon, starts_upper, words};
 
 /// The rows of each block, from top to bottom.
 pub fn blocks(rows: &[Row]) -> Vec<Vec<usize>> {
@@ -40,7 +40,8 @@ fn first_word(row: &Row) -> &str {
 /// Whether the words alone show that the phrase goes on from `a` to `b`.
 fn runs_on(a: &Row, b: &Row) -> bool {
     let last = a.text.rsplit(' ').next().unwrap_or_default();
-    let is_open = is_connector(last) && last.len() > 1 || last.ends_with([',', '&', '-', '/']);
+    let is_open = is_connector(last) && last.len() > 1 && !last.eq_ignore_ascii_case("am")
+        || last.ends_with([',', '&', '-', '/']);
     is_open
         || b.text.starts_with(['&'])
         || b.text.starts_with(char::is_lowercase) && is_connector(first_word(b)) && !is_capitals(&a.text)
@@ -55,7 +56,7 @@ fn look_alike(a: &Row, b: &Row) -> bool {
     let goes_on = runs_on(a, b);
     let is_prose = [a, b].iter().all(|row| words(&row.text).count() >= 5);
     let sizes = if goes_on {
-        1.7
+        2.0
     } else if is_prose {
         1.4
     } else {
@@ -71,7 +72,7 @@ fn look_alike(a: &Row, b: &Row) -> bool {
         && (is_aligned || goes_on)
         && pitch < em * if is_prose || goes_on { 2.0 } else { 1.75 }
         && a.size_ratio(b) < sizes
-        && weight < if goes_on || is_prose { 1.8 } else { 1.45 }
+        && weight < if goes_on { 1.8 } else { 1.36 + 4.0 / em }
         && a.shares_colors(b)
 }
 
@@ -92,8 +93,12 @@ fn cut(rows: &[Row], column: &[usize]) -> Vec<Vec<usize>> {
     let row = |at: usize| &rows[column[at]];
     let pitches: Vec<f32> = (1..column.len()).map(|at| pitch(row(at - 1), row(at)).unwrap_or(0.0)).collect();
     let widest = column.iter().map(|&i| rows[i].region.rect.width()).fold(0.0, f32::max);
-    let is_list = column.len() >= 4
-        && column.iter().filter(|&&i| !starts_upper(first_word(&rows[i]))).count() * 5 <= column.len();
+    // In a list nearly every row starts with a capital: those of the column, or of that size anywhere.
+    let are_items = |peers: Vec<&Row>, least: usize| {
+        peers.len() >= least && peers.iter().filter(|row| !starts_upper(first_word(row))).count() * 5 <= peers.len()
+    };
+    let peers = || rows.iter().filter(|other| other.has_words() && other.size_ratio(row(0)) < 1.15).collect();
+    let is_list = are_items(column.iter().map(|&i| &rows[i]).collect(), 4) || column.len() > 1 && are_items(peers(), 8);
     let breaks_before = |at: usize| {
         let (a, b) = (row(at - 1), row(at));
         let beside = [at.checked_sub(2), Some(at)].into_iter().flatten().filter_map(|at| pitches.get(at));
@@ -139,7 +144,17 @@ fn starts_anew(a: &Row, b: &Row, column: Column) -> bool {
         return a.text.chars().count() < 9 || column.has_room && a.text.ends_with(['。', '！', '？']);
     }
     if a.text.ends_with(['.', '!', '?', ':']) && !b.text.starts_with(char::is_lowercase) {
-        return count >= 2 && (!is_full || column.is_indented);
+        return (count >= 2 || b.text.ends_with('.') && words(&b.text).count() == 1)
+            && (!is_full || column.is_indented);
+    }
+    let ends_in_figure =
+        |row: &Row| row.text.rsplit(' ').next().is_some_and(|last| last.contains(|c: char| c.is_ascii_digit()));
+    let are_entries = a.text.contains(':') && b.text.contains(':') && count < 8
+        || ends_in_figure(b) && b.has_words() && count < 4 && !is_capitals(&b.text);
+    if starts_upper(&b.text) && are_entries
+        || words(&a.text).next_back().is_some_and(is_closer) && !b.text.starts_with(char::is_lowercase)
+    {
+        return true;
     }
     if is_capitals(&a.text) != is_capitals(&b.text) && b.has_words() {
         return !(is_full && is_capitals(&b.text) || !is_capitals(&a.text) && b.text.len() <= 4);
@@ -158,7 +173,13 @@ fn starts_anew(a: &Row, b: &Row, column: Column) -> bool {
     }
     // A capital: only a name or a title set in Title Case goes on.
     let is_title = |row: &Row| words(&row.text).all(|word| starts_upper(word) || is_connector(word));
+    let is_place = |row: &Row| {
+        words(&row.text).all(|word| {
+            lexicon::entry(word, crate::Language::ENGLISH).is_some_and(|entry| starts_upper(entry.spelling))
+        })
+    };
     column.is_list
+        || is_place(a) && !is_connector(first_word(b)) && lexicon::least_cost(first_word(b)).is_none_or(|_| is_place(b))
         || !is_title(a)
         || !is_title(b)
         || count > 1 && words(&b.text).count() > 1

@@ -42,18 +42,37 @@ impl Row {
     pub fn shares_colors(&self, other: &Self) -> bool {
         let (a, b) = (&self.ink, &other.ink);
         let contrast = distance(a.color, a.ground).max(distance(b.color, b.ground));
-        distance(a.color, b.color) < 12.0 + 0.33 * contrast && distance(a.ground, b.ground) < 15.0 + 0.33 * contrast
+        // Blur and shade move ink towards its ground, but keep its hue.
+        let (faint, strong) = if distance(a.color, a.ground) < contrast { (a, b) } else { (b, a) };
+        let share = distance(faint.color, faint.ground) / contrast.max(1.0);
+        let expected = [0, 1, 2].map(|c| faint.ground[c] + (strong.color[c] - strong.ground[c]) * share);
+        share > 0.6
+            && distance(faint.color, expected) < 8.0 + 0.12 * contrast
+            && distance(a.ground, b.ground) < 15.0 + 0.33 * contrast
     }
 
     fn continues_into(&self, other: &Self) -> bool {
         let Some((theirs, baseline)) = self.sees(other) else { return false };
         let (em, gap) = (self.ink.size.max(other.ink.size), theirs.left - self.region.rect.right);
         let are_words = [self, other].iter().all(|row| row.has_words() || row.text == "&");
-        let widest = if are_words { 0.85 + 2.0 * self.ink.gap.min(0.3) } else { 0.45 };
+        let is_spaced = Script::of_text(&self.text).is_none_or(Script::has_spaces);
+        // Justified lines have wide spaces.
+        let is_justified =
+            self.text.len() > 24 && !other.text.contains(' ') && self.text.ends_with(char::is_alphabetic);
+        let widest = if are_words && is_spaced {
+            f32::from(u8::from(is_justified)) * 0.6 + 0.85 + 2.0 * self.ink.gap.min(0.3)
+        } else {
+            0.45
+        };
         let is_near = (-0.5 * em..widest * em).contains(&gap) && baseline.abs() < 0.25 * em;
         let are_read =
             [self, other].iter().all(|row| row.text.chars().any(char::is_alphanumeric) && !is_price(&row.text));
-        is_near && are_read && self.size_ratio(other) < 1.3 && self.shares_colors(other)
+        // Without spaces to go by, a figure after a phrase is its price.
+        is_near
+            && are_read
+            && (is_spaced && Script::of_text(&other.text).is_none_or(Script::has_spaces) || are_words)
+            && self.size_ratio(other) < 1.3
+            && self.shares_colors(other)
     }
 
     fn absorb(&mut self, other: Self) {

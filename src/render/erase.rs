@@ -43,7 +43,9 @@ pub fn erase(picture: &RgbImage, look: &Look, block: usize, own: &[Line], all: &
     let colors = Plane::straighten(picture, &area, columns as usize, rows as usize);
 
     // For each cell: pixels beyond the edge of what is erased, and whether it is plain ground.
-    let (mut beyond, mut known) = (colors.map(|_| 3.0 * cell), colors.map(|_| true));
+    let contrast = distance(look.color, look.ground);
+    let is_inky = |color| distance(color, look.ground) > 0.4 * contrast && distance(color, look.color) < 0.8 * contrast;
+    let (mut beyond, mut known) = (colors.map(|_| 3.0 * cell), colors.map(|color| !is_inky(color)));
     for line in all {
         let is_own = own.iter().any(|own| std::ptr::eq(own, *line));
         let reach = Rect::around(
@@ -64,7 +66,7 @@ pub fn erase(picture: &RgbImage, look: &Look, block: usize, own: &[Line], all: &
             }
         }
     }
-    let wanted = beyond.zip(&known, |beyond, is_known| !is_known && beyond < 2.0 * cell);
+    let wanted = beyond.zip(&known, |beyond, is_known| !is_known && beyond < 2.5 * cell);
     let mut plate = smoothed(&colors, &known, 1);
     let broad = smoothed(&plate, &known, 2);
     fill(&mut plate, &known, &wanted, look.ground);

@@ -39,11 +39,11 @@ pub fn fit(look: &Look, room: &Room, variants: &[Variant], largest: f32, least_p
     let own = look.region.rect;
     let mut best: Option<Fit> = None;
     for (index, variant) in variants.iter().enumerate() {
-        let most = variant.shaped.most_lines().min(2 * look.rows + 2).min(if look.region.frame.bend == 0.0 {
-            usize::MAX
-        } else {
-            look.rows
-        });
+        let most = variant
+            .shaped
+            .most_lines()
+            .min(2 * look.rows + 2)
+            .min(if look.region.frame.bend.abs() * own.width() < 0.4 { usize::MAX } else { look.rows });
         for lines in variant.fewest_lines.max(look.rows / 3).min(most).max(variant.fewest_lines)..=most {
             let Some(measure) = variant.shaped.narrowest(lines) else { continue };
             let sizes = (0..)
@@ -56,10 +56,10 @@ pub fn fit(look: &Look, room: &Room, variants: &[Variant], largest: f32, least_p
                 if best.is_some_and(|best| best.cost <= base) {
                     break;
                 }
-                // More lines than there were are set closer.
+                // Lines keep their baselines where they can, and more lines than there were are set closer.
                 let filling = (own.height() / size - CAPITALS) / (lines - 1).max(1) as f32;
                 let pitch =
-                    size * if lines > look.rows { filling.min(look.pitch) } else { look.pitch }.max(least_pitch);
+                    size * filling.min(if lines == look.rows { 1.2 } else { 1.0 } * look.pitch).max(least_pitch);
                 let height = CAPITALS * size + pitch * (lines - 1) as f32;
                 let natural = measure * size * look.stretch;
                 for (anchor, share) in anchors(look, lines).into_iter().enumerate() {
@@ -70,7 +70,9 @@ pub fn fit(look: &Look, room: &Room, variants: &[Variant], largest: f32, least_p
                     let width = natural * condensed;
                     let growth =
                         0.12 * (width / own.width() - 1.0).max(0.0) + 0.12 * (height / own.height() - 1.0).max(0.0);
-                    let cost = base + 1.3 * (1.0 - condensed) + growth + 0.04 * anchor as f32;
+                    // A paragraph keeps its column's width rather than its number of lines.
+                    let narrowing = if look.rows > 2 { 0.3 * (1.0 - width / own.width()).max(0.0) } else { 0.0 };
+                    let cost = base + narrowing + 1.3 * (1.0 - condensed) + growth + 0.04 * anchor as f32;
                     if condensed >= MOST_CONDENSED.max(NARROWEST / look.stretch)
                         && best.is_none_or(|best| cost < best.cost)
                     {

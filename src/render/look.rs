@@ -53,7 +53,11 @@ impl Look {
         // Strokes that are upright in the picture on a tilted baseline are perspective, not italics.
         let perspective =
             Some(-plane.along.y / plane.along.x).filter(|shear| shear.abs() < 0.8 && plane.bend == 0.0).unwrap_or(0.0);
-        let italic = slant - perspective.max(0.0) > 0.115 && (perspective >= 0.0 || slant > 0.115);
+        let scatter =
+            |shear| scatter(&rows(lines, &Frame { shear, ..plane }, size), size).into_iter().fold(f32::MAX, f32::min);
+        // So are strokes that lean as the block's edge does.
+        let is_sheared = scatter(slant) + 0.4 * slant * lines.len() as f32 / 2.0 < scatter(0.0);
+        let italic = !is_sheared && slant - perspective.max(0.0) > 0.115 && (perspective >= 0.0 || slant > 0.115);
         let own_slant = if italic { slant.min(ITALIC_SLANT + 0.1) } else { 0.0 };
         let frame =
             Frame { shear: Some(slant - own_slant).filter(|shear| shear.abs() > 0.035).unwrap_or(0.0), ..plane };
@@ -103,6 +107,11 @@ impl Look {
         }
     }
 
+    /// The width of its alphabet, in ems.
+    pub fn breadth(&self) -> f32 {
+        self.stretch * self.face.advance("aeinorst").unwrap_or(1.0)
+    }
+
     pub fn style(&self) -> Style {
         let color = self.color.map(|part| part.round() as u8);
         Style { size_px: self.size, color, bold: self.face.bold, italic: self.italic, serif: self.face.serif }
@@ -131,7 +140,8 @@ fn plane(lines: &[Line], size: f32) -> Frame {
     let regions = || lines.iter().map(|line| line.ink.region);
     let main = regions().max_by(|a, b| a.rect.width().total_cmp(&b.rect.width()));
     let Some(Region { frame, rect }) = main else { return Frame::straight(point(0.0, 0.0), point(1.0, 0.0)) };
-    if frame.bend != 0.0 {
+    // A block is curved only if its lines agree on it.
+    if frame.bend != 0.0 && regions().filter(|line| line.frame.bend * frame.bend > 0.0).count() * 2 > lines.len() {
         return Frame { shear: 0.0, ..frame };
     }
     // Least squares for slope = turn - taper * y, with the main line's own taper as a weak observation.
@@ -168,16 +178,16 @@ fn rows(lines: &[Line], frame: &Frame, size: f32) -> Vec<Rect> {
     rows
 }
 
-fn alignment(rows: &[Rect], size: f32) -> Option<Align> {
+/// How much the rows' left edges, centres and right edges stray, in ems.
+fn scatter(rows: &[Rect], size: f32) -> [f32; 3] {
     // A paragraph's first row may be indented.
     let rows = if rows.len() > 3 { &rows[1..] } else { rows };
-    let scatter = |edge: fn(&Rect) -> f32| {
-        let steps = || rows.windows(2).map(|pair| edge(&pair[1]) - edge(&pair[0]));
-        // Perspective lets a long column's edge drift evenly.
-        let drift = median(steps()).filter(|_| rows.len() > 3).unwrap_or(0.0);
-        steps().map(|step| (step - drift).abs()).sum::<f32>() / size
-    };
-    let (left, centre, right) = (scatter(|row| row.left), scatter(|row| row.centre().x), scatter(|row| row.right));
+    let edges: [fn(&Rect) -> f32; 3] = [|row| row.left, |row| row.centre().x, |row| row.right];
+    edges.map(|edge| rows.windows(2).map(|pair| (edge(&pair[1]) - edge(&pair[0])).abs()).sum::<f32>() / size)
+}
+
+fn alignment(rows: &[Rect], size: f32) -> Option<Align> {
+    let [left, centre, right] = scatter(rows, size);
     match () {
         () if left.max(right) < 0.4 => (rows.len() > 2).then_some(Align::Left),
         () if left <= centre && left <= right + 0.5 => Some(Align::Left),

@@ -54,6 +54,7 @@ struct Draft {
 pub(crate) fn render(picture: &RgbImage, blocks: &mut [Block], to: Language, erase_only: bool) -> Result<Overlay> {
     check_fonts(to)?;
     let mut looks: Vec<Look> = blocks.iter().map(Look::of).collect();
+    siblings::share_faces(&mut looks);
     let aligned: Vec<_> = looks.iter().map(|look| look.align.or_else(|| siblings::alignment(look, &looks))).collect();
     looks.iter_mut().zip(aligned).for_each(|(look, align)| look.align = align);
     let mut drafts: Vec<Draft> = (0..blocks.len())
@@ -106,8 +107,8 @@ fn draft(picture: &RgbImage, blocks: &[Block], block: usize, look: &Look, to: La
         ways.into_iter().filter_map(shape).collect()
     });
     let frame = look.region.frame;
-    let letters = blocks[block].lines.iter().map(|line| line.ink.region.seen_from(&frame)).reduce(|a, b| a.union(b))?;
-    let mut room = Room::survey(picture, look, letters);
+    let letters: Vec<Rect> = blocks[block].lines.iter().map(|line| line.ink.region.seen_from(&frame)).collect();
+    let mut room = Room::survey(picture, look, &letters);
     let reach = look.region.bounds().grown(15.0 * look.size, 15.0 * look.size);
     let others = blocks.iter().enumerate().filter(|(index, _)| *index != block).flat_map(|(_, other)| &other.lines);
     others
@@ -126,7 +127,7 @@ fn draft(picture: &RgbImage, blocks: &[Block], block: usize, look: &Look, to: La
     Some(Draft { block, variants, room, least_pitch, largest: look.size })
 }
 
-/// Gives blocks that were set alike one size and one face.
+/// Gives blocks that were set alike one size.
 fn agree(drafts: &mut [Draft], looks: &mut [Look]) {
     for draft in drafts.iter() {
         let look = &mut looks[draft.block];

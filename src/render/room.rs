@@ -21,10 +21,15 @@ pub struct Room {
 }
 
 impl Room {
-    /// `letters` is the box around the block's own ink, descenders included.
-    pub fn survey(picture: &RgbImage, look: &Look, letters: Rect) -> Self {
+    /// `letters` holds the box around the ink of each of the block's lines.
+    pub fn survey(picture: &RgbImage, look: &Look, letters: &[Rect]) -> Self {
         let (Region { frame, rect: own }, size) = (look.region, look.size);
-        let sideways = (0.6 * own.width()).max(5.0 * size).min(14.0 * size);
+        // Beyond the ends of an arc, its curve is only a guess.
+        let sideways = if frame.bend.abs() * own.width() > 0.4 {
+            size
+        } else {
+            (0.6 * own.width()).max(5.0 * size).min(14.0 * size)
+        };
         let mut area = own.grown(sideways, (1.6 * size + 0.15 * own.height()).min(3.0 * size));
         // An arc must not close on itself, nor a tapering plane reach its vanishing point.
         let reach = (2.2 / frame.bend.abs()).min(0.45 / frame.taper.abs());
@@ -36,7 +41,9 @@ impl Room {
         let place =
             |x: usize, y: usize| point(area.left + (x as f32 + 0.5) * step, area.top + (y as f32 + 0.5) * slice);
 
-        let taken = letters.union(own).grown(0.12 * size + 0.5, 0.1 * size + 0.5);
+        let taken = letters.iter().fold(own, |all, line| all.union(*line)).grown(0.12 * size + 0.5, 0.1 * size + 0.5);
+        let lines: Vec<Rect> =
+            letters.iter().map(|line| line.grown(0.2 * size + 0.5, 0.3 * size + 0.5).intersection(taken)).collect();
         let cells = (0..colors.height).flat_map(|y| (1..colors.width).map(move |x| (x, y)));
         let beside =
             cells.filter(|&(x, y)| !taken.contains(place(x, y)) && taken.grown(size, 0.4 * size).contains(place(x, y)));
@@ -47,15 +54,24 @@ impl Room {
         let run = |y: usize, columns: &mut dyn Iterator<Item = usize>| {
             // The ground's colour may drift with the light, but not jump.
             let (mut expected, mut reached): (Option<Color>, _) = (None, own.centre().x);
+            let level: Vec<&Rect> =
+                lines.iter().filter(|line| (line.top..line.bottom).contains(&place(0, y).y)).collect();
             for x in columns {
                 let (color, at) = (colors[(x, y)], place(x, y));
-                if !taken.contains(at) {
+                if !whole.contains(frame.to_picture(at)) {
+                    break;
+                } else if taken.contains(at) {
+                    // The corners of a ragged block can lie off a round sign.
+                    if !level.is_empty()
+                        && !level.iter().any(|line| line.contains(at))
+                        && distance(color, look.ground) > 3.0 * tolerance
+                    {
+                        break;
+                    }
+                } else {
                     let is_ground =
                         distance(color, look.ground) < if expected.is_some() { 3.0 } else { 1.7 } * tolerance;
-                    if !is_ground
-                        || distance(color, expected.unwrap_or(color)) > tolerance
-                        || !whole.contains(frame.to_picture(at))
-                    {
+                    if !is_ground || distance(color, expected.unwrap_or(color)) > tolerance {
                         break;
                     }
                     expected = Some(mix(expected.unwrap_or(color), color, 0.2));

@@ -1,13 +1,15 @@
 //! Gets a sound translation of each sentence: from the beam, with its names hidden, from the other engine, or clause
 //! by clause.
 
-use super::check::fault;
+use super::check::{fault, has_coinage};
 use super::engines::{Leg, Translator, run};
 use super::neural::Candidate;
 use super::text::{clauses, is_name, runs};
 use crate::words::{lexicon, skeleton, words};
 use crate::{Language, Reason, Result, tune};
 
+/// A longer sentence is useful even with a wrong word in it.
+const SHORT_WORDS: usize = 5;
 const WIDE_BEAM: usize = 4;
 /// Names that every language writes alike, and that GNMT has often seen copied.
 const STAND_INS: [&str; 4] = ["Boston", "Toronto", "Oxford", "Orlando"];
@@ -99,14 +101,29 @@ impl Attempts<'_> {
 
     /// The best candidate without a fault.
     fn choose(&self, source: &str, candidates: &[Candidate]) -> Attempt {
-        let fault_of = |candidate: &Candidate| {
-            let is_guess = self.translator == Translator::Gnmt && candidate.sureness < tune("GUESS", -9.0);
-            fault(source, &candidate.text, self.from, self.to).or(is_guess.then_some("the model was only guessing"))
+        let fault_of = |candidate: &Candidate| fault(source, &candidate.text, self.from, self.to);
+        let mut sound = candidates.iter().filter(|candidate| fault_of(candidate).is_none());
+        let Some(best) = sound.next() else {
+            return Err(Reason::Doubtful(candidates.first().and_then(fault_of).unwrap_or("it repeats itself")));
         };
-        match candidates.iter().find(|candidate| fault_of(candidate).is_none()) {
-            Some(candidate) => Ok((candidate.text.clone(), self.translator)),
-            None => Err(Reason::Doubtful(candidates.first().and_then(fault_of).unwrap_or("it repeats itself"))),
+        if self.translator != Translator::Gnmt {
+            return Ok((best.text.clone(), self.translator));
         }
+        // GNMT makes words up out of pieces when it does not know one. A close rival without such words is better.
+        let is_real = |candidate: &Candidate| !has_coinage(source, &candidate.text, self.to);
+        let rival = (!is_real(best))
+            .then(|| sound.find(|rival| rival.sureness > best.sureness - tune("RIVAL", 0.25) && is_real(rival)));
+        let (chosen, least) = match rival {
+            Some(None) => (best, tune("GUESS2", -1.0)),
+            rival => (rival.flatten().unwrap_or(best), tune("GUESS", -1.6)),
+        };
+        if std::env::var_os("SURE").is_some() {
+            eprintln!("{:.2} {} {source} => {}", chosen.sureness, is_real(chosen), chosen.text);
+        }
+        if chosen.sureness < least && words(source).count() <= SHORT_WORDS {
+            return Err(Reason::Doubtful("the model was only guessing"));
+        }
+        Ok((chosen.text.clone(), self.translator))
     }
 
     fn is_rare_name(&self, word: &str) -> bool {

@@ -1,35 +1,45 @@
 //! Looks for the ways in which a neural translation goes badly wrong.
 
-use crate::words::{fold, is_negation, words};
+use crate::words::{fold, is_negation, lexicon, words};
 use crate::{Language, Script};
 
 /// What is wrong with a translation, if anything.
 pub fn fault(source: &str, translation: &str, from: Language, to: Language) -> Option<&'static str> {
     let (before, after) = (length(source), length(translation));
-    let has_negation =
-        |text: &str, language, loosely| words(text).map(|word| is_negation(word, language, loosely)).max().flatten();
-    // "No. 5" denies nothing.
-    let [plain_source, plain_translation] =
-        [source, translation].map(|text| text.replace("No.", "").replace("no.", ""));
-    if !translation.chars().any(char::is_alphanumeric) || translation.contains('\u{fffd}') {
+    let has_negation = |text: &str, language, loosely| {
+        // "No. 5" denies nothing, and contractions do.
+        let spelt =
+            [("No. ", ""), ("no. ", ""), ("n't", " not"), ("n’t", " not"), ("n'", "ne "), ("n’", "ne "), ("N'", "ne ")];
+        let text = spelt.iter().fold(text.to_owned(), |text, (short, long)| text.replace(short, long));
+        words(&text).map(|word| is_negation(word, language, loosely)).max().flatten()
+    };
+    if words(translation).all(|word| word.len() <= 2) && words(source).any(|word| word.len() > 6)
+        || translation.contains('\u{fffd}')
+    {
         Some("it has no words")
     } else if repeats(translation) > repeats(source) {
         Some("it repeats itself")
     } else if let Some(fault) = number_fault(source, translation, from, to) {
         Some(fault)
-    } else if has_negation(&plain_source, from, false) == Some(true)
-        && has_negation(translation, to, true) == Some(false)
-    {
+    } else if has_negation(source, from, false) == Some(true) && has_negation(translation, to, true) == Some(false) {
         Some("it lost a negation")
-    } else if has_negation(&plain_translation, to, false) == Some(true)
-        && has_negation(source, from, true) == Some(false)
-    {
+    } else if has_negation(translation, to, false) == Some(true) && has_negation(source, from, true) == Some(false) {
         Some("it invented a negation")
     } else if after > 2.2 * before + 16.0 || after < 0.5 * before - 6.0 {
         Some("its length is far from the original's")
     } else {
         None
     }
+}
+
+/// Whether the translation has a word that is neither in the lexicon of its language nor in the source.
+pub fn has_coinage(source: &str, translation: &str, to: Language) -> bool {
+    let source = fold(source);
+    let is_known =
+        |word: &str| lexicon::entry(word, to).is_some() || to.code() == "de" && lexicon::split(word, to, 3).is_some();
+    // The lexicon lacks many plurals.
+    words(translation)
+        .any(|word| !is_known(word) && !is_known(word.trim_end_matches('s')) && !source.contains(&fold(word)))
 }
 
 /// In Latin letters' worth.

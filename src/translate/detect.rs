@@ -98,6 +98,12 @@ pub fn detect(texts: &[&str], from: Option<Language>, to: Option<Language>) -> V
     let decide = |(text, original): (&Evidence, &&str)| {
         let script = match text.script {
             _ if original.is_empty() => return Err(Reason::Unreadable),
+            // A number with its unit.
+            Some(Script::Latin)
+                if original.contains(|c: char| c.is_ascii_digit()) && words(&text.text).all(|word| word.len() <= 2) =>
+            {
+                return Err(Reason::NoWords);
+            }
             Some(script) if text.letters > 1 || script.is_square() => script,
             _ => return Err(Reason::NoWords),
         };

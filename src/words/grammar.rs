@@ -15,14 +15,20 @@ pub fn is_connector(word: &str) -> bool {
     CONNECTORS.split(' ').any(|connector| connector == word)
 }
 
+/// Whether a notice usually ends with this word.
+pub fn is_closer(word: &str) -> bool {
+    let closers = "only excepted prohibited allowed permitted required verboten untersagt frei interdit interdite";
+    closers.split(' ').any(|closer| closer.eq_ignore_ascii_case(word))
+}
+
 /// Words that deny outright, and then words by which a translation may carry a denial. `*` ends a stem.
 #[rustfmt::skip]
 const NEGATIONS: [(&str, &str, &str); 6] = [
-    ("en", "no not never cannot t dont prohibited forbidden",
+    ("en", "no not never cannot dont prohibited forbidden",
         "non* none nothing nobody neither nor without free out off closed only un* in* im* dis* ban* prohibit* forbid* keep avoid* little few* lack* fail* refrain* except until hardly barely"),
     ("es", "no nunca jamas prohibid*",
         "ni ningun* nada nadie sin tampoco prohib* fuera libre cerrad* solo in* im* des* evit* absten* agotad* falta* poco* gratu*"),
-    ("fr", "ne n jamais interdit* defense",
+    ("fr", "ne jamais interdit* defense",
         "pas non aucun* rien personne ni sans nul* interd* hors ferme* seul* in* im* de* evit* priere complet* peu gratuit*"),
     ("de", "nicht kein* nie niemals verboten untersagt",
         "nein nicht* niemand* ohne weder ausser *verbot *frei *los un* nur gesperrt geschlossen vermeid* erst kaum"),

@@ -3,7 +3,7 @@
 mod grammar;
 pub mod lexicon;
 
-pub use grammar::{is_connector, is_negation};
+pub use grammar::{is_closer, is_connector, is_negation};
 use unicode_normalization::UnicodeNormalization;
 
 /// Lower case without accents: the form in which words are compared.

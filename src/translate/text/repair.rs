@@ -32,7 +32,10 @@ pub fn misread_digits(text: &str, language: Language) -> String {
         let (digits, letters) =
             (token.matches(['0', '1']).count(), token.chars().filter(|c| c.is_alphabetic()).count());
         let is_inner = token.starts_with(char::is_alphabetic) && token.ends_with(char::is_alphabetic);
-        if digits == 0 || letters < 2 * digits || letters + digits != token.chars().count() {
+        if digits == 0
+            || letters < if is_inner { digits } else { 2 * digits }
+            || letters + digits != token.chars().count()
+        {
             return None;
         }
         let cased =
@@ -40,7 +43,9 @@ pub fn misread_digits(text: &str, language: Language) -> String {
         let mut guesses = ["i", "l"].map(|one| token.replace('0', &cased("o")).replace('1', &cased(one))).into_iter();
         match language.is_built_in() {
             true => guesses.find(|guess| {
-                lexicon::entry(guess, language).is_some_and(|entry| entry.cost < 14.0 && (letters > 2 || is_inner))
+                lexicon::entry(guess, language).is_some_and(|entry| {
+                    entry.cost < if letters > 2 { 14.0 } else { 10.0 } && (letters > 2 || is_inner)
+                })
             }),
             false => guesses.next().filter(|_| is_inner && letters > 3),
         }
@@ -103,7 +108,8 @@ fn spaced(word: &str, language: Language) -> Option<String> {
     let (at, cost) = lexicon::split(word, language, 2)?;
     let (first, second) = word.split_at(at);
     let is_small = |part: &str| is_connector(part) || part.eq_ignore_ascii_case("no");
-    let are_long = first.len() > 3 && second.len() > 3 && is_capitals(word) && language.code() != "de";
+    let are_long =
+        first.len() > 3 && second.len() > 3 && word.len() >= 11 && is_capitals(word) && language.code() != "de";
     let is_joined = is_small(first) && second.len() > 3 && (is_capitals(word) || starts_upper(second)) || are_long;
     (is_joined && cost < 19.5).then(|| format!("{first} {second}"))
 }

@@ -12,8 +12,14 @@ pub fn split(text: &str, language: Language) -> Vec<(&str, bool)> {
         !text.trim_end().trim_end_matches(['.', '!', '?']).contains(['.', '!', '?', '。', '！', '？', '।', '؟']);
     let mut starts = vec![0];
     if !is_one {
+        // A point with no space after it is inside an address or an abbreviation.
         let boundaries = sentencex::get_sentence_boundaries(language.code(), text);
-        starts.extend(boundaries.iter().map(|boundary| boundary.start_byte).filter(|&start| start > 0));
+        starts.extend(
+            boundaries
+                .iter()
+                .map(|boundary| boundary.start_byte)
+                .filter(|&start| start > 0 && text.get(..start).is_some_and(|before| !before.ends_with(['.', '?']))),
+        );
     }
     starts.push(text.len());
     let sentences = starts.windows(2).filter_map(|ends| text.get(ends[0]..ends[1]));
