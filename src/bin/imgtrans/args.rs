@@ -45,9 +45,12 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Pictures {
-    /// Pictures or folders; photo.jpg becomes photo.es.jpg
-    #[arg(required = true, value_name = "INPUT")]
+    /// Pictures, folders or a video; photo.jpg becomes photo.es.jpg
+    #[arg(required_unless_present = "files_from", value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
+    /// Take the inputs from a file (- for standard input), one a line or NUL-separated
+    #[arg(long, value_name = "FILE", conflicts_with = "inputs")]
+    pub files_from: Option<PathBuf>,
     /// The language to translate into: es, es-MX, spa or Spanish
     #[arg(long, required = true, value_name = "LANG")]
     pub to: Option<Language>,

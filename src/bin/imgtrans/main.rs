@@ -3,7 +3,9 @@
 mod args;
 mod languages;
 mod models;
+mod output;
 mod pictures;
+mod rows;
 mod setup;
 mod terminal;
 mod text;
