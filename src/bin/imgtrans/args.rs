@@ -41,6 +41,13 @@ pub enum Command {
     Models(Models),
     /// List the languages, and what is installed for each
     Languages,
+    /// Print a shell's completion script
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
 }
 
 #[derive(Args)]
@@ -71,6 +78,9 @@ pub struct Pictures {
     /// Also write a picture of each stage into this folder
     #[arg(long, value_name = "FOLDER")]
     pub debug: Option<PathBuf>,
+    /// Also write a page to browse (FILE.html) or a row for each block (FILE.csv); may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub report: Vec<PathBuf>,
     /// Replace output files that exist
     #[arg(long, conflicts_with = "skip_existing")]
     pub overwrite: bool,

@@ -2,6 +2,7 @@
 
 mod args;
 mod languages;
+mod manual;
 mod models;
 mod output;
 mod pictures;
@@ -58,5 +59,7 @@ fn run(cli: Cli) -> Finished {
         Some(Command::Text(args)) => text::translate(&args),
         Some(Command::Models(args)) => models::run(args),
         Some(Command::Languages) => languages::list(),
+        Some(Command::Completions { shell }) => manual::completions(shell),
+        Some(Command::Man) => manual::man(),
     }
 }

@@ -29,6 +29,7 @@ impl Output {
     }
 
     /// For another program to write the draft, in place.
+    #[allow(dead_code, reason = "only video is written by another program")]
     pub fn path(&self) -> &Path {
         self.draft.path()
     }
@@ -83,14 +84,18 @@ fn draft_for(target: &Path) -> io::Result<NamedTempFile> {
     remove_abandoned_drafts(folder);
     let extension = target.extension().map(|extension| format!(".{}", extension.display())).unwrap_or_default();
     // Not `tempfile_in`, whose files only their owner can read.
-    let mut builder = tempfile::Builder::new();
-    let draft = builder.prefix(DRAFT_PREFIX).suffix(&extension).make_in(folder, |path| File::create_new(path))?;
-    // The lock says that the draft is in use. On Windows it would keep other programs from writing it.
-    if cfg!(unix) {
-        // A file system without locks refuses the sweeper's too.
-        let _ = draft.as_file().lock();
+    tempfile::Builder::new().prefix(DRAFT_PREFIX).suffix(&extension).make_in(folder, create_locked)
+}
+
+/// The lock says that the draft is in use. On Windows it would keep other programs from writing it.
+fn create_locked(path: &Path) -> io::Result<File> {
+    let file = File::create_new(path)?;
+    // A file system without locks refuses the sweeper's too.
+    if cfg!(unix) && file.lock().is_ok() && !path.exists() {
+        // Another process swept it before it was locked. This error makes `tempfile` try a new name.
+        return Err(ErrorKind::AlreadyExists.into());
     }
-    Ok(draft)
+    Ok(file)
 }
 
 /// Once for each folder, and as far as permissions allow.
@@ -98,20 +103,21 @@ fn remove_abandoned_drafts(folder: &Path) {
     static SWEPT: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
     if SWEPT.lock().unwrap_or_else(PoisonError::into_inner).insert(folder.to_owned()) {
         for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-            if is_abandoned_draft(&entry).unwrap_or(false) {
-                let _ = fs::remove_file(entry.path());
+            if entry.file_name().as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes()) {
+                let _ = remove_if_abandoned(&entry);
             }
         }
     }
 }
 
-fn is_abandoned_draft(entry: &DirEntry) -> io::Result<bool> {
-    if !entry.file_name().as_encoded_bytes().starts_with(DRAFT_PREFIX.as_bytes()) {
-        return Ok(false);
-    }
-    let metadata = entry.metadata()?;
-    // An empty draft may be about to be locked.
-    let was_locked = cfg!(unix) && metadata.len() > 0;
+fn remove_if_abandoned(draft: &DirEntry) -> io::Result<()> {
+    let metadata = draft.metadata()?;
     let is_old = metadata.modified()?.elapsed().is_ok_and(|age| age > Duration::from_hours(24));
-    Ok(metadata.is_file() && (was_locked || is_old) && File::open(entry.path())?.try_lock().is_ok())
+    if metadata.is_file() && (cfg!(unix) || is_old) {
+        // NFS locks only files that are open for writing.
+        let file = File::options().write(true).open(draft.path())?;
+        file.try_lock()?;
+        fs::remove_file(draft.path())?;
+    }
+    Ok(())
 }

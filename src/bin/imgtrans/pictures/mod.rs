@@ -9,22 +9,25 @@ mod names;
 mod paths;
 mod plan;
 mod read;
+mod report;
 mod runner;
 mod summary;
 mod translate;
 mod workers;
 
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use imgtrans::Workload;
 pub use read::read;
 
 use crate::args::Pictures;
 use crate::rows::Row;
 use crate::{Finished, setup, terminal};
+use inputs::is_video;
 use plan::{Action, Plan, Task};
+use report::Reports;
 use runner::{Runner, catching_panics};
 use summary::Summary;
 use translate::{Done, Translating};
@@ -35,38 +38,37 @@ pub fn translate(args: &Pictures) -> Finished {
     let settings = setup::for_translating(&args.translating, Some(to), Workload::Single)?;
     let Plan { tasks, passed, is_single } = Plan::new(args, to)?;
 
-    let is_new = |task: &Task| matches!(task.action, Ok(Action::Write(_)));
-    let (videos, tasks): (Vec<_>, Vec<_>) =
-        tasks.into_iter().partition(|task| inputs::is_video(&task.input) && is_new(task));
-    let runner = Runner::new(settings, Some(job), tasks.iter().filter(|task| is_new(task)).count(), videos.len());
-    let translating = Translating { args, job, runner: &runner };
-    let mut results = Results { json: args.json, summary: Summary::default() };
+    let reports = Reports::create(args, to)?;
+    if let Some(folder) = args.output.as_ref().filter(|_| !is_single && tasks.iter().any(|task| task.action.is_ok())) {
+        std::fs::create_dir_all(folder).with_context(|| format!("cannot write {}", folder.display()))?;
+    }
+
+    let is_new_video = |task: &Task| is_video(&task.input) && matches!(task.action, Ok(Action::Write(_)));
+    let is_opened = |task: &Task| !is_video(&task.input) && task.action.as_ref().is_ok_and(|action| action.opens(args));
+    let (videos, tasks): (Vec<_>, Vec<_>) = tasks.into_iter().partition(is_new_video);
+    let runner = Runner::new(settings, Some(job), tasks.iter().filter(|task| is_opened(task)).count(), videos.len());
+    let translating = Translating { args, job, runner: &runner, preview_side: reports.preview_side(tasks.len()) };
+    let mut results = Results { json: args.json, reports, summary: Summary::default() };
 
     let work = |Task { input, mirrored, action }| {
-        let done = action.and_then(|action| catching_panics(|| translating.file(&input, &mirrored, action)));
-        (input, done)
+        let outcome = action.and_then(|action| catching_panics(|| translating.file(&input, &mirrored, action)));
+        (input, outcome)
     };
-    let finished = runner.run(
-        tasks,
-        |task| is_new(task).then_some(&task.input),
-        work,
-        |(input, done)| match done {
-            Ok(done) => results.add(&input, &done),
-            Err(error) if !is_single && is_disk_full(&error) => {
-                results.fail(&input, &error)?;
-                bail!("stopped because the disk is full; make room, and --skip-existing finishes the job")
-            }
-            Err(error) => results.fail(&input, &error),
-        },
-    );
-    finished?;
+    let finish = |(input, outcome): (PathBuf, Result<Done>)| {
+        results.add(&input, &outcome)?;
+        let must_stop = !is_single && outcome.is_err_and(|error| is_disk_full(&error));
+        ensure!(!must_stop, "stopped because the disk is full; make room, and --skip-existing finishes the job");
+        Ok(())
+    };
+    runner.run(tasks, |task| is_opened(task).then_some(&task.input), work, finish)?;
     for Task { input, action, .. } in videos {
         if let Ok(Action::Write(names)) = action
             && let Err(error) = translate_video(&input, &names[0], &translating)
         {
-            results.fail(&input, &error)?;
+            results.add(&input, &Err(error))?;
         }
     }
+    results.reports.finish()?;
 
     let summary = results.summary;
     if !args.json {
@@ -89,25 +91,30 @@ fn translate_video(_input: &Path, _output: &Path, _translating: &Translating) ->
 /// Where each file's outcome goes.
 struct Results {
     json: bool,
+    reports: Reports,
     summary: Summary,
 }
 
 impl Results {
-    fn add(&mut self, input: &Path, done: &Done) -> Result<()> {
-        self.summary.add(done);
-        let row = || Row { skipped: done.was_skipped, ..Row::new(input, Some(&done.output), None) };
-        if done.pages.is_empty() {
-            self.print(&row())?;
+    fn add(&mut self, input: &Path, outcome: &Result<Done>) -> Result<()> {
+        match outcome {
+            Ok(done) => {
+                self.summary.add(done);
+                let row = || Row { skipped: done.was_skipped, ..Row::new(input, Some(&done.output), None) };
+                if done.pages.is_empty() {
+                    self.print(&row())?;
+                }
+                for page in &done.pages {
+                    self.print(&Row { page: page.number, report: Some(&page.report), ..row() })?;
+                }
+            }
+            Err(error) => {
+                self.summary.failed += 1;
+                terminal::error(format_args!("{}: {error:#}", input.display()));
+                self.print(&Row::failed(input, error))?;
+            }
         }
-        done.pages
-            .iter()
-            .try_for_each(|page| self.print(&Row { page: page.number, report: Some(&page.report), ..row() }))
-    }
-
-    fn fail(&mut self, input: &Path, error: &anyhow::Error) -> Result<()> {
-        self.summary.failed += 1;
-        terminal::error(format_args!("{}: {error:#}", input.display()));
-        self.print(&Row::failed(input, error))
+        self.reports.add(input, outcome)
     }
 
     fn print(&self, row: &Row) -> Result<()> {

@@ -31,14 +31,14 @@ impl<'a> Destination<'a> {
             Some(input) if is_video(input) && !is_video(path) => {
                 refuse("a video's name needs an extension such as .mp4, and a new folder's ends in /")
             }
-            Some(input) if !is_video(input) && Format::from_path(path).is_none() => {
+            Some(input) if !is_video(input) && path.extension().is_some() && Format::from_path(path).is_none() => {
                 refuse("end the name in .jpg, .png, .webp, .tiff, .bmp or .gif, or a new folder's in /")
             }
             Some(_) => Ok(Self::File(path)),
         }
     }
 
-    /// The names that each input's output may get. A name's extension decides the format that is written.
+    /// The names that each input's output may get. A name's extension, if any, decides the format that is written.
     ///
     /// An input with an extension that cannot be written has two, for JPEG and then for PNG, since only decoding tells
     /// whether it has alpha. With `is_partial`, files beside the inputs may be inputs of other runs.

@@ -27,6 +27,13 @@ pub enum Action {
     Skip(PathBuf),
 }
 
+impl Action {
+    /// A report needs the text of skipped pictures too, and nothing stores it, so they are translated again.
+    pub fn opens(&self, args: &Pictures) -> bool {
+        matches!(self, Self::Write(_)) || !args.report.is_empty()
+    }
+}
+
 pub struct Plan {
     pub tasks: Vec<Task>,
     pub passed: BTreeMap<Passed, usize>,
@@ -43,7 +50,7 @@ impl Plan {
         // A missing input may have been meant as a folder, so `-o` cannot be judged by it.
         let output = args.output.as_deref().filter(|_| only.is_none_or(Path::exists));
         let destination = Destination::new(output, to, only)?;
-        let Inputs { files, passed, .. } = match &args.files_from {
+        let Inputs { files, mut passed, .. } = match &args.files_from {
             Some(list) => Inputs::listed(list)?,
             None => {
                 let folders = args.output.iter().chain(&args.debug).map(|folder| paths::resolved(folder)).collect();
@@ -56,11 +63,19 @@ impl Plan {
             taken: HashMap::new(),
             args,
         };
-        let tasks = files.into_iter().zip(names).map(|(Input { path, mirrored, problem }, names)| {
-            let action = problem.map_or_else(|| guard.decide(&path, names), Err);
-            Task { input: path, mirrored, action }
-        });
-        Ok(Self { tasks: tasks.collect(), passed, is_single: only.is_some() })
+        // A shell's `*.jpg` names the outputs of an earlier run too.
+        let beside: HashSet<PathBuf> =
+            names.iter().flatten().filter(|_| args.output.is_none()).map(|name| paths::entry(name)).collect();
+        let mut tasks = Vec::new();
+        for (Input { path, mirrored, problem }, names) in files.into_iter().zip(names) {
+            if beside.contains(&paths::entry(&path)) {
+                *passed.entry(Passed::Output).or_default() += 1;
+            } else {
+                let action = problem.map_or_else(|| guard.decide(&path, names), Err);
+                tasks.push(Task { input: path, mirrored, action });
+            }
+        }
+        Ok(Self { tasks, passed, is_single: only.is_some() })
     }
 }
 
@@ -75,12 +90,13 @@ struct Guard<'a> {
 impl Guard<'_> {
     fn decide(&mut self, input: &Path, names: Vec<PathBuf>) -> Result<Action> {
         input.metadata().map_err(PictureError::from)?;
+        let is_resumed_beside = self.args.skip_existing && self.args.output.is_none();
         for name in &names {
             if let Some(other) = self.taken.insert(paths::entry(name), input.to_owned()) {
                 bail!("its output {} is that of {} too", name.display(), other.display());
             }
             ensure!(
-                !self.inputs.contains(&paths::resolved(name)),
+                is_resumed_beside || !self.inputs.contains(&paths::resolved(name)),
                 "its output {} is an input, and inputs are never replaced",
                 name.display()
             );

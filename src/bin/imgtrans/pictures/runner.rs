@@ -1,6 +1,5 @@
 //! Running a job over files, with the engine that suits their number.
 
-use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::OnceLock;
@@ -18,8 +17,7 @@ const FEWEST_FOR_CUDA: usize = 20;
 pub struct Runner {
     settings: Settings,
     job: Option<Job>,
-    /// The process ends soon after the runner, and frees the networks faster.
-    engine: ManuallyDrop<OnceLock<Result<Engine>>>,
+    engine: OnceLock<Result<Engine>>,
     pictures: usize,
 }
 
@@ -32,7 +30,7 @@ impl Runner {
             _ => Workload::Stream,
         };
         let device = settings.device.or((videos == 0 && pictures < FEWEST_FOR_CUDA).then_some(Device::Cpu));
-        Self { settings: Settings { workload, device, ..settings }, job, engine: ManuallyDrop::default(), pictures }
+        Self { settings: Settings { workload, device, ..settings }, job, engine: OnceLock::new(), pictures }
     }
 
     /// Fetches and loads the models on the first call.
@@ -56,7 +54,7 @@ impl Runner {
         items: Vec<T>,
         file: impl Fn(&T) -> Option<&Path> + Sync,
         work: impl Fn(T) -> R + Sync,
-        mut finish: impl FnMut(R) -> Result<()>,
+        finish: impl FnMut(R) -> Result<()>,
     ) -> Result<()> {
         if self.pictures <= 1 {
             return std::thread::scope(|scope| {
@@ -80,7 +78,7 @@ impl Runner {
             bar.inc(steps);
             result
         };
-        workers::in_order(weighed, counted, &mut finish)
+        workers::in_order(weighed, counted, finish)
     }
 
     fn may_fetch(&self) -> bool {
@@ -92,6 +90,15 @@ impl Runner {
         let has = |name| installed.iter().any(|entry| entry.name == name);
         let has_runtime = has("runtime") || std::env::var_os("ORT_DYLIB_PATH").is_some();
         needs_pack || !(has_runtime && has("detector") && has("recognizer"))
+    }
+}
+
+impl Drop for Runner {
+    /// The process is about to end, which frees the networks faster. CUDA's sessions must close before its driver does.
+    fn drop(&mut self) {
+        if self.device() == Some(Device::Cpu) {
+            std::mem::forget(self.engine.take());
+        }
     }
 }
 

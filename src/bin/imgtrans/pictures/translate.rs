@@ -7,7 +7,9 @@ use imgtrans::image::RgbImage;
 use imgtrans::picture::{self, EncodeOptions, Format, Picture};
 use imgtrans::{Job, Overlay, Report};
 
+use super::inputs::is_video;
 use super::plan::Action;
+use super::report::{Previews, preview};
 use super::runner::Runner;
 use crate::args::Pictures;
 use crate::{output, views};
@@ -23,31 +25,43 @@ pub struct Page {
     /// Of a TIFF, counted from 1.
     pub number: Option<usize>,
     pub report: Report,
+    pub previews: Option<Previews>,
 }
 
 pub struct Translating<'a> {
     pub args: &'a Pictures,
     pub job: Job,
     pub runner: &'a Runner,
+    /// In pixels, if a report shows pictures.
+    pub preview_side: Option<u32>,
 }
 
 impl Translating<'_> {
     pub fn file(&self, input: &Path, mirrored: &Path, action: Action) -> Result<Done> {
-        let names = match action {
-            Action::Skip(output) => return Ok(Done { output, was_skipped: true, pages: Vec::new() }),
-            Action::Write(names) => names,
-        };
+        let opens = action.opens(self.args) && !is_video(input);
+        match action {
+            Action::Write(names) => self.write(input, mirrored, &names),
+            Action::Skip(output) if opens => {
+                let bytes = picture::read_file(input)?;
+                let translated = pages(&bytes)?.map(|page| Ok(self.page(page?, None)?.1));
+                Ok(Done { output, was_skipped: true, pages: translated.collect::<Result<_>>()? })
+            }
+            Action::Skip(output) => Ok(Done { output, was_skipped: true, pages: Vec::new() }),
+        }
+    }
+
+    fn write(&self, input: &Path, mirrored: &Path, names: &[PathBuf]) -> Result<Done> {
         let bytes = picture::read_file(input)?;
         let mut pictures = pages(&bytes)?;
         let (number, first) = pictures.next().context("the file has no pages")??;
         let wanted = if first.format() == Format::Jpeg { names.first() } else { names.last() };
-        let (target, format) =
-            wanted.and_then(|name| Some((name, Format::from_path(name)?))).context("no output name")?;
+        let target = wanted.context("the output has no name")?;
+        let format = Format::from_path(target).unwrap_or(first.format());
         let mut file = output::Output::create(target, self.args.overwrite)?;
 
         let mut pages = Vec::new();
-        let mut translate = |(number, picture)| {
-            let (picture, page) = self.page(picture, number, mirrored)?;
+        let mut translate = |numbered| {
+            let (picture, page) = self.page(numbered, Some(mirrored))?;
             pages.push(page);
             Ok(picture)
         };
@@ -68,19 +82,28 @@ impl Translating<'_> {
         Ok(Done { output: target.clone(), was_skipped: false, pages })
     }
 
-    fn page(&self, mut picture: Picture, number: Option<usize>, mirrored: &Path) -> Result<(Picture, Page)> {
+    /// `debug_name` is its place under the `--debug` folder.
+    fn page(
+        &self,
+        (number, mut picture): (Option<usize>, Picture),
+        debug_name: Option<&Path>,
+    ) -> Result<(Picture, Page)> {
         let (report, overlay) = self.runner.engine()?.overlay(picture.rgb(), &self.job)?;
-        if let Some(folder) = &self.args.debug {
-            let stem =
-                folder.join(mirrored).with_added_extension(number.map_or(String::new(), |n| format!("page-{n}")));
+        if let Some((folder, name)) = self.args.debug.as_ref().zip(debug_name) {
+            let stem = folder.join(name).with_added_extension(number.map_or(String::new(), |n| format!("page-{n}")));
             self.write_stages(&stem, picture.rgb(), &report, &overlay)?;
         }
         let original = self.args.compare.then(|| picture.rgb().clone());
+        let small = |picture: &Picture| self.preview_side.map(|side| preview(picture.rgb(), side)).transpose();
+        let before = small(&picture)?;
         overlay.apply(&mut picture);
+        let is_changed = !(overlay.plates.is_empty() && overlay.letters.is_empty());
+        let after = if is_changed { small(&picture)? } else { None };
+        let previews = before.map(|before| Previews { before, after });
         if let Some(original) = original {
             picture = views::side_by_side(&original, picture.rgb()).into();
         }
-        Ok((picture, Page { number, report }))
+        Ok((picture, Page { number, report, previews }))
     }
 
     fn write_stages(&self, stem: &Path, original: &RgbImage, report: &Report, overlay: &Overlay) -> Result<()> {

@@ -50,7 +50,7 @@ pub fn in_order<T: Send, R: Send>(
 pub fn weight(path: &Path) -> u64 {
     // A pipe can be read only once.
     let Some(file) = path.metadata().ok().filter(|metadata| metadata.is_file()) else { return 0 };
-    let pixels = imgtrans::image::image_dimensions(path).map_or(MAX_PIXELS, |(w, h)| u64::from(w) * u64::from(h));
+    let pixels = imagesize::size(path).map_or(MAX_PIXELS, |size| size.width.saturating_mul(size.height) as u64);
     pixels.min(MAX_PIXELS) + file.len() / 3
 }
 
