@@ -24,7 +24,7 @@ pub use read::read;
 
 use crate::args::Pictures;
 use crate::rows::Row;
-use crate::{Finished, setup, terminal};
+use crate::{Finished, output, setup, terminal};
 use inputs::is_video;
 use plan::{Action, Plan, Task};
 use report::Reports;
@@ -62,9 +62,8 @@ pub fn translate(args: &Pictures) -> Finished {
     };
     runner.run(tasks, |task| is_opened(task).then_some(&task.input), work, finish)?;
     for Task { input, action, .. } in videos {
-        if let Ok(Action::Write(names)) = action
-            && let Err(error) = translate_video(&input, &names[0], &translating)
-        {
+        let Ok(Action::Write(names)) = action else { continue };
+        if let Err(error) = translate_video(&input, &names[0], &translating) {
             results.add(&input, &Err(error))?;
         }
     }
@@ -83,8 +82,9 @@ pub fn translate(args: &Pictures) -> Finished {
     Ok(summary.failed == 0)
 }
 
-/// `output` is free, or may be replaced.
-fn translate_video(_input: &Path, _output: &Path, _translating: &Translating) -> Result<()> {
+fn translate_video(_input: &Path, target: &Path, translating: &Translating) -> Result<()> {
+    // Again, since the inputs before it may have taken hours.
+    output::check(target, translating.args.overwrite)?;
     bail!("this build of imgtrans cannot translate videos")
 }
 

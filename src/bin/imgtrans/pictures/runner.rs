@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow};
 use imgtrans::{Device, Engine, Job, Settings, Translator, Workload};
@@ -17,7 +17,7 @@ const FEWEST_FOR_CUDA: usize = 20;
 pub struct Runner {
     settings: Settings,
     job: Option<Job>,
-    engine: OnceLock<Result<Engine>>,
+    engine: OnceLock<Result<Arc<Engine>>>,
     pictures: usize,
 }
 
@@ -34,11 +34,11 @@ impl Runner {
     }
 
     /// Fetches and loads the models on the first call.
-    pub fn engine(&self) -> Result<&Engine> {
+    pub fn engine(&self) -> Result<&Arc<Engine>> {
         let start = || {
             let engine = setup::start(self.settings.clone())?;
             engine.prepare(self.job.as_ref())?;
-            Ok(engine)
+            Ok(Arc::new(engine))
         };
         self.engine.get_or_init(start).as_ref().map_err(|error| anyhow!("{error:#}"))
     }
