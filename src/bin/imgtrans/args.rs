@@ -41,13 +41,23 @@ pub enum Command {
     Models(Models),
     /// List the languages, and what is installed for each
     Languages,
+    /// Print a shell's completion script
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+    /// Print the man page
+    Man,
 }
 
 #[derive(Args)]
 pub struct Pictures {
-    /// Pictures or folders; photo.jpg becomes photo.es.jpg
-    #[arg(required = true, value_name = "INPUT")]
+    /// Pictures, folders or a video; photo.jpg becomes photo.es.jpg
+    #[arg(required_unless_present = "files_from", value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
+    /// Take the inputs from a file (- for standard input), one a line or NUL-separated
+    #[arg(long, value_name = "FILE", conflicts_with = "inputs")]
+    pub files_from: Option<PathBuf>,
     /// The language to translate into: es, es-MX, spa or Spanish
     #[arg(long, required = true, value_name = "LANG")]
     pub to: Option<Language>,
@@ -68,6 +78,9 @@ pub struct Pictures {
     /// Also write a picture of each stage into this folder
     #[arg(long, value_name = "FOLDER")]
     pub debug: Option<PathBuf>,
+    /// Also write a page to browse (FILE.html) or a row for each block (FILE.csv); may be repeated
+    #[arg(long, value_name = "FILE")]
+    pub report: Vec<PathBuf>,
     /// Replace output files that exist
     #[arg(long, conflicts_with = "skip_existing")]
     pub overwrite: bool,
