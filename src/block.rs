@@ -101,9 +101,11 @@ pub enum Reason {
     NoWords,
     #[error("a name, or the same in both languages")]
     Unchanged,
-    #[error("a name, or words of no known language; --from names the language")]
+    #[error(
+        "a name, or no known words; for another language or script, run `imgtrans models fetch --from LANG` and give --from"
+    )]
     UnknownWords,
-    #[error("unreadable; if it is in another script, `imgtrans models fetch --from LANG` gets its recogniser")]
+    #[error("unreadable; for another script, run `imgtrans models fetch --from LANG` and give --from")]
     Unreadable,
     #[error("no model: {0}")]
     NoModel(String),

@@ -13,7 +13,7 @@ use crate::ocr::{self, Reader};
 use crate::picture::Picture;
 use crate::runtime::Runtime;
 use crate::store::{Need, Pair};
-use crate::translate::{self, Engines, Translating};
+use crate::translate::{self, Engines, Request, Translating};
 use crate::{
     Block, Device, Error, Found, Glossary, Language, Line, Overlay, Reading, Reason, Result, Store, Translation,
     Translator, ink, layout, render,
@@ -221,7 +221,8 @@ impl Engine {
             // What the wrong recogniser made of the text is not to be trusted.
             languages.fill(Err(Reason::NoModel(error.to_string())));
         }
-        let translations = self.translating.translate(&texts, languages, from, to)?;
+        let translations =
+            self.translating.translate(&texts, languages, Request { from, to, is_for_painting: true })?;
         for (block, Translation { language, outcome }) in blocks.iter_mut().zip(translations) {
             (block.language, block.outcome) = (language, Some(outcome));
         }
@@ -265,7 +266,7 @@ impl Engine {
             Some(from) => Ok(from),
             None => translate::detect(&[text], None, Some(to)).remove(0),
         });
-        self.translating.translate(texts, languages.collect(), from, to)
+        self.translating.translate(texts, languages.collect(), Request { from, to, is_for_painting: false })
     }
 }
 

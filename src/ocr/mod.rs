@@ -101,7 +101,7 @@ impl Reader {
 /// Whether the detector is so sure of a line, and it is so large, that failing to read it needs explaining.
 fn is_clearly_text(line: &Found) -> bool {
     let rect = line.region.rect;
-    line.score > 0.8 && rect.height() >= 16.0 && rect.width() >= 2.0 * rect.height()
+    line.score > 0.7 && rect.height() >= 16.0 && rect.width() >= 1.8 * rect.height()
 }
 
 /// Reads each line the right way up.
@@ -119,7 +119,7 @@ fn read_all(recognizer: &Recognizer, picture: &RgbImage, found: &[Found]) -> Res
             }
             let is_steep = line.region.frame.along.x.abs() < 0.5;
             let mut others = Vec::new();
-            others.extend((is_steep || first.confidence < tune("FLIPC", 0.8)).then(|| line.region.upside_down()));
+            others.push(line.region.upside_down());
             let Rect { top, bottom, left, right } = line.region.rect;
             if bottom - top > tune("BIG", 0.1) * picture.height().min(picture.width()) as f32
                 && (1.5..6.0).contains(&((right - left) / (bottom - top)))

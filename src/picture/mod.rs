@@ -21,6 +21,7 @@ mod orient;
 mod paste;
 mod pixels;
 mod profile;
+mod verbatim;
 
 use std::borrow::Borrow;
 use std::fmt;
@@ -58,6 +59,8 @@ struct Origin {
     subsampled: bool,
     /// The colours of a GIF.
     palette: Vec<[u8; 3]>,
+    /// A JPEG's coded data, for as long as it gives exactly these pixels.
+    coded: Option<Vec<u8>>,
 }
 
 impl Picture {
@@ -88,6 +91,7 @@ impl Picture {
     /// Pixels under alpha 0 keep their exact value at any depth. Where the patch stands on a transparent part
     /// of the picture, whatever it paints in the colour that [`rgb`](Self::rgb) shows there becomes transparent too.
     pub fn paste(&mut self, x: u32, y: u32, patch: &RgbaImage) {
+        self.origin.coded = None;
         paste::paste(&mut self.pixels, x, y, patch);
     }
 

@@ -67,6 +67,18 @@ pub fn context(with_system: bool) -> FontContext {
     FontContext { collection, source_cache: SourceCache::default() }
 }
 
+/// Noto's families for a language's script, which match the compiled-in faces better than the system's first choice.
+pub fn companions(language: Language, face: Face) -> Vec<String> {
+    let script = match language.code() {
+        "ja" => "CJK JP".into(),
+        "ko" => "CJK KR".into(),
+        "zh" => "CJK SC".into(),
+        "zh-Hant" => "CJK TC".into(),
+        _ => format!("{:?}", language.script()),
+    };
+    ["Serif", "Sans"][usize::from(!face.serif)..].iter().map(|style| format!("Noto {style} {script}")).collect()
+}
+
 /// A free font that has the language's script.
 pub fn to_install(language: Language) -> &'static str {
     match language.script() {

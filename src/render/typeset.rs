@@ -41,7 +41,10 @@ impl Typesetter {
         let with_system = face.advance(text).is_none();
         let fonts = self.fonts[usize::from(with_system)].get_or_insert_with(|| fonts::context(with_system));
         let mut builder = self.layouts.ranged_builder(fonts, text, 1.0, false);
-        builder.push_default(FontFamily::Single(FontFamilyName::Named(Cow::Borrowed(face.family()))));
+        let families = [Cow::Borrowed(face.family())]
+            .into_iter()
+            .chain(fonts::companions(language, face).into_iter().map(Cow::Owned));
+        builder.push_default(FontFamily::List(families.map(FontFamilyName::Named).collect()));
         builder.push_default(StyleProperty::FontSize(EM));
         builder.push_default(StyleProperty::FontWeight(if face.bold { FontWeight::BOLD } else { FontWeight::NORMAL }));
         builder.push_default(StyleProperty::FontStyle(if face.serif && face.narrow {

@@ -1,16 +1,16 @@
 //! Gets a sound translation of each sentence: from the beam, with its names hidden, from the other engine, or clause
 //! by clause.
 
-use super::check::{fault, has_coinage};
+use super::check::{false_fact, fault, has_coinage};
 use super::engines::{Leg, Translator, run};
-use super::neural::Candidate;
-use super::text::{clauses, is_name, runs};
+use super::neural::{Candidate, Search};
+use super::text::{around_numbers, cased_like, clauses, is_name, runs};
 use crate::words::{lexicon, skeleton, words};
 use crate::{Language, Reason, Result, tune};
 
 /// A longer sentence is useful even with a wrong word in it.
 const SHORT_WORDS: usize = 5;
-const WIDE_BEAM: usize = 4;
+
 /// Names that every language writes alike, and that GNMT has often seen copied.
 const STAND_INS: [&str; 4] = ["Boston", "Toronto", "Oxford", "Orlando"];
 
@@ -20,6 +20,8 @@ pub struct Attempts<'a> {
     pub from: Language,
     pub to: Language,
     pub translator: Translator,
+    /// Whether a guess or a clumsy translation is refused, as it is before painting.
+    pub is_strict: bool,
     pub route: &'a [Leg],
 }
 
@@ -31,50 +33,58 @@ impl Attempts<'_> {
         wanted: impl Fn(usize) -> bool,
         results: &mut [Option<Attempt>],
     ) -> Result<()> {
-        let beams: &[usize] =
-            if self.translator == Translator::Gnmt { &[super::neural::gnmt::BEAM] } else { &[1, WIDE_BEAM] };
-        for &beam in beams {
+        // Mozilla's models were trained to be decoded greedily.
+        let first = if self.translator == Translator::Gnmt { Search::WIDE } else { Search::GREEDY };
+        for how in [first, Search::RETRY] {
             let open: Vec<usize> =
                 (0..sentences.len()).filter(|&at| wanted(at) && !matches!(results[at], Some(Ok(_)))).collect();
-            let attempts = self.translate(&open.iter().map(|&at| sentences[at]).collect::<Vec<_>>(), beam)?;
+            let attempts = self.translate(&open.iter().map(|&at| sentences[at]).collect::<Vec<_>>(), how)?;
             open.into_iter().zip(attempts).for_each(|(at, attempt)| results[at] = Some(attempt));
         }
         Ok(())
     }
 
-    /// The last resort for sentences that failed whole: short clauses seldom lose or repeat anything.
-    pub fn fill_by_clauses(&self, sentences: &[&str], results: &mut [Option<Attempt>]) -> Result<()> {
-        for (sentence, result) in
-            sentences.iter().zip(results).filter(|(_, result)| matches!(result, Some(Err(Reason::Doubtful(_)))))
-        {
-            let clauses = clauses(sentence);
-            let bare: Vec<&str> =
-                clauses.iter().map(|clause| clause.trim().trim_end_matches([',', ';', ':'])).collect();
-            if clauses.len() == 1 {
-                continue;
-            }
-            let parts = self.translate(&bare, WIDE_BEAM)?.into_iter().zip(clauses.iter().zip(&bare)).map(
-                |(attempt, (clause, bare))| {
-                    let translation =
-                        if bare.contains(char::is_alphabetic) { attempt.ok()?.0 } else { (*bare).to_owned() };
-                    Some(clause.replacen(
-                        bare,
-                        if bare.ends_with('.') { &translation } else { translation.trim_end_matches('.') },
-                        1,
-                    ))
-                },
-            );
-            if let Some(whole) = parts.collect::<Option<String>>() {
-                *result = Some(Ok((whole, self.translator)));
+    /// The last resort for sentences that failed whole: short parts seldom lose or repeat anything, and a number
+    /// that no model sees cannot be lost.
+    pub fn fill_by_parts(&self, sentences: &[&str], results: &mut [Option<Attempt>]) -> Result<()> {
+        for (sentence, result) in sentences.iter().zip(results) {
+            for parts in [clauses(sentence), around_numbers(sentence)] {
+                if parts.len() > 1 && matches!(result, Some(Err(Reason::Doubtful(_)))) {
+                    *result = self.join(&parts)?.map(|whole| Ok((whole, self.translator))).or(result.take());
+                }
             }
         }
         Ok(())
     }
 
-    fn translate(&self, sentences: &[&str], beam: usize) -> Result<Vec<Attempt>> {
-        let all = run(self.route, sentences, beam)?;
+    /// The parts, each translated by itself.
+    fn join(&self, parts: &[&str]) -> Result<Option<String>> {
+        let bare: Vec<&str> = parts.iter().map(|part| part.trim_matches([' ', ',', ';', ':', '.'])).collect();
+        let worded: Vec<&str> = bare.iter().copied().filter(|part| part.contains(char::is_alphabetic)).collect();
+        let mut attempts = self.translate(&worded, Search::RETRY)?.into_iter();
+        let translated = parts.iter().zip(bare).map(|(part, bare)| match bare.contains(char::is_alphabetic) {
+            true => {
+                Some(part.replacen(bare, &cased_like(bare, attempts.next()?.ok()?.0.trim_end_matches('.'), self.to), 1))
+            }
+            false => Some((*part).to_owned()),
+        });
+        Ok(translated.collect())
+    }
+
+    fn translate(&self, sentences: &[&str], how: Search) -> Result<Vec<Attempt>> {
+        let mut all = run(self.route, sentences, how)?;
+        // Firefox's models take a lone capitalised word for a name, and copy it.
+        let is_copied = |&at: &usize| {
+            self.translator == Translator::Firefox
+                && words(sentences[at]).count() <= 2
+                && all[at].first().is_some_and(|best| skeleton(&best.text) == skeleton(sentences[at]))
+        };
+        let (copied, lower): (Vec<usize>, Vec<String>) =
+            (0..sentences.len()).filter(is_copied).map(|at| (at, sentences[at].to_lowercase())).unzip();
+        copied.into_iter().zip(run(self.route, &lower, how)?).for_each(|(at, candidates)| all[at] = candidates);
+
         let mut attempts: Vec<Attempt> =
-            sentences.iter().zip(&all).map(|(sentence, candidates)| self.choose(sentence, candidates)).collect();
+            sentences.iter().zip(&all).map(|(sentence, candidates)| self.choose(sentence, candidates, how)).collect();
         // GNMT mangles names that it has not seen, so those that it lost are hidden behind names that it has.
         let hidden: Vec<(usize, String, Vec<&str>)> = (0..sentences.len())
             .filter(|&at| {
@@ -83,12 +93,12 @@ impl Attempts<'_> {
             })
             .filter_map(|at| self.hide_names(sentences[at]).map(|(text, names)| (at, text, names)))
             .collect();
-        let again = run(self.route, &hidden.iter().map(|(_, text, _)| text.as_str()).collect::<Vec<_>>(), beam)?;
+        let again = run(self.route, &hidden.iter().map(|(_, text, _)| text).collect::<Vec<_>>(), how)?;
         for ((at, text, names), mut candidates) in hidden.iter().zip(again) {
             candidates.retain(|candidate| {
                 STAND_INS[..names.len()].iter().all(|name| candidate.text.matches(name).count() == 1)
             });
-            if let Ok((translation, translator)) = self.choose(text, &candidates) {
+            if let Ok((translation, translator)) = self.choose(text, &candidates, how) {
                 let restored = STAND_INS
                     .iter()
                     .zip(names)
@@ -100,10 +110,14 @@ impl Attempts<'_> {
     }
 
     /// The best candidate without a fault.
-    fn choose(&self, source: &str, candidates: &[Candidate]) -> Attempt {
+    fn choose(&self, source: &str, candidates: &[Candidate], how: Search) -> Attempt {
         let fault_of = |candidate: &Candidate| fault(source, &candidate.text, self.from, self.to);
         let mut sound = candidates.iter().filter(|candidate| fault_of(candidate).is_none());
-        let Some(best) = sound.next() else {
+        // Beside its original, a clumsy translation that keeps the facts is better than none.
+        let is_tolerable = |candidate: &&Candidate| {
+            !self.is_strict && how.shuns_repeats && false_fact(source, &candidate.text, self.from, self.to).is_none()
+        };
+        let Some(best) = sound.next().or_else(|| candidates.iter().find(is_tolerable)) else {
             return Err(Reason::Doubtful(candidates.first().and_then(fault_of).unwrap_or("it repeats itself")));
         };
         if self.translator != Translator::Gnmt {
@@ -120,14 +134,17 @@ impl Attempts<'_> {
         if std::env::var_os("SURE").is_some() {
             eprintln!("{:.2} {} {source} => {}", chosen.sureness, is_real(chosen), chosen.text);
         }
-        if chosen.sureness < least && words(source).count() <= SHORT_WORDS {
+        if self.is_strict && chosen.sureness < least && words(source).count() <= SHORT_WORDS {
             return Err(Reason::Doubtful("the model was only guessing"));
         }
         Ok((chosen.text.clone(), self.translator))
     }
 
+    /// In German, where every noun has a capital, an unknown word is more likely a compound.
     fn is_rare_name(&self, word: &str) -> bool {
-        word.chars().count() > 2 && is_name(word, self.from) && lexicon::least_cost(word).is_none_or(|cost| cost > 11.5)
+        word.chars().count() > 2
+            && is_name(word, self.from)
+            && lexicon::least_cost(word).map_or(self.from.code() != "de", |cost| cost > 11.5)
     }
 
     fn keeps_names(&self, source: &str, translation: &str) -> bool {

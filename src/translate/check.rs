@@ -6,6 +6,17 @@ use crate::{Language, Script};
 /// What is wrong with a translation, if anything.
 pub fn fault(source: &str, translation: &str, from: Language, to: Language) -> Option<&'static str> {
     let (before, after) = (length(source), length(translation));
+    if repeats(translation) > repeats(source) {
+        Some("it repeats itself")
+    } else if after > 2.2 * before + 16.0 || after < 0.5 * before - 6.0 {
+        Some("its length is far from the original's")
+    } else {
+        false_fact(source, translation, from, to)
+    }
+}
+
+/// The faults that could mislead someone who acts on the translation.
+pub fn false_fact(source: &str, translation: &str, from: Language, to: Language) -> Option<&'static str> {
     let has_negation = |text: &str, language, loosely| {
         // "No. 5" denies nothing, and contractions do.
         let spelt =
@@ -17,16 +28,12 @@ pub fn fault(source: &str, translation: &str, from: Language, to: Language) -> O
         || translation.contains('\u{fffd}')
     {
         Some("it has no words")
-    } else if repeats(translation) > repeats(source) {
-        Some("it repeats itself")
     } else if let Some(fault) = number_fault(source, translation, from, to) {
         Some(fault)
     } else if has_negation(source, from, false) == Some(true) && has_negation(translation, to, true) == Some(false) {
         Some("it lost a negation")
     } else if has_negation(translation, to, false) == Some(true) && has_negation(source, from, true) == Some(false) {
         Some("it invented a negation")
-    } else if after > 2.2 * before + 16.0 || after < 0.5 * before - 6.0 {
-        Some("its length is far from the original's")
     } else {
         None
     }

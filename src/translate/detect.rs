@@ -2,7 +2,7 @@
 
 use whatlang::Lang;
 
-use super::text::{is_name, without_literals};
+use super::text::{is_name, misread_digits, spelt_days, without_literals};
 use crate::words::lexicon::{self, CODES};
 use crate::words::{starts_upper, words};
 use crate::{Language, Reason, Script, tune};
@@ -25,7 +25,7 @@ struct Evidence {
 
 impl Evidence {
     fn new(text: &str) -> Self {
-        let text = without_literals(&super::text::misread_digits(text, Language::ENGLISH));
+        let text = spelt_days(&without_literals(&misread_digits(text, Language::ENGLISH)), Language::ENGLISH);
         let (script, mut letters) = (Script::of_text(&text), 0);
         let (mut costs, mut known) = ([0.0; 6], [0; 6]);
         // A long text shows its language in its first words.

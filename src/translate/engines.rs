@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use serde::Serialize;
 
 use super::check;
-use super::neural::{Candidate, Model, firefox, gnmt};
+use super::neural::{Candidate, Model, Search, firefox, gnmt};
 use crate::runtime::Runtime;
 use crate::store::{Need, Pair};
 use crate::{Error, Language, Result, Store};
@@ -98,11 +98,10 @@ impl Engines {
 }
 
 /// The candidates of the last leg for each sentence. Between legs goes the best candidate that has no fault.
-pub fn run(route: &[Leg], sentences: &[&str], beam: usize) -> Result<Vec<Vec<Candidate>>> {
+pub fn run(route: &[Leg], sentences: &[impl AsRef<str>], how: Search) -> Result<Vec<Vec<Candidate>>> {
     let Some((Leg { model, pair }, rest)) = route.split_first() else { return Ok(vec![Vec::new(); sentences.len()]) };
-    let spelt: Vec<String> = sentences.iter().map(|sentence| spell(sentence, model)).collect();
-    let candidates =
-        model.translate(&spelt.iter().map(String::as_str).collect::<Vec<_>>(), pair.from, pair.to, beam)?;
+    let spelt: Vec<String> = sentences.iter().map(|sentence| spell(sentence.as_ref(), model)).collect();
+    let candidates = model.translate(&spelt.iter().map(String::as_str).collect::<Vec<_>>(), pair.from, pair.to, how)?;
     if rest.is_empty() {
         return Ok(candidates);
     }
@@ -110,10 +109,10 @@ pub fn run(route: &[Leg], sentences: &[&str], beam: usize) -> Result<Vec<Vec<Can
         candidates
             .iter()
             .map(|candidate| candidate.text.as_str())
-            .find(|text| check::fault(source, text, pair.from, pair.to).is_none())
+            .find(|text| check::fault(source.as_ref(), text, pair.from, pair.to).is_none())
     });
     let pivots: Vec<Option<&str>> = sound.collect();
-    let mut onward = run(rest, &pivots.iter().flatten().copied().collect::<Vec<_>>(), beam)?.into_iter();
+    let mut onward = run(rest, &pivots.iter().flatten().copied().collect::<Vec<_>>(), how)?.into_iter();
     Ok(pivots.iter().map(|pivot| pivot.and_then(|_| onward.next()).unwrap_or_default()).collect())
 }
 

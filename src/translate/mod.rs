@@ -21,8 +21,8 @@ use crate::store::Need;
 use crate::words::{skeleton, words};
 use crate::{Error, Language, Outcome, Reason, Result};
 
-/// From this many words on, Firefox's models translate better than GNMT, which knows the language of signs.
-const PROSE_WORDS: usize = 9;
+/// Up to this many words, GNMT translates better than Firefox's models: it knows words in their sense on signs.
+const SIGN_WORDS: usize = 2;
 
 /// A text's language, where it could be told, and what became of it.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +30,14 @@ const PROSE_WORDS: usize = 9;
 pub struct Translation {
     pub language: Option<Language>,
     pub outcome: Outcome,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Request {
+    pub from: Option<Language>,
+    pub to: Language,
+    /// A translation that hides its original must be more than a guess.
+    pub is_for_painting: bool,
 }
 
 pub(crate) struct Translating {
@@ -45,9 +53,9 @@ impl Translating {
         &self,
         texts: &[&str],
         languages: Vec<Result<Language, Reason>>,
-        from: Option<Language>,
-        to: Language,
+        request: Request,
     ) -> Result<Vec<Translation>> {
+        let Request { from, to, .. } = request;
         let mut plans: Vec<Result<(Language, Vec<Part>), Translation>> = Vec::new();
         let mut wanted: HashMap<Language, Vec<String>> = HashMap::new();
         for (text, language) in texts.iter().zip(languages) {
@@ -76,7 +84,7 @@ impl Translating {
             sentences.sort_unstable();
             sentences.dedup();
             let sentences: Vec<&str> = sentences.iter().map(String::as_str).collect();
-            let attempts = self.translate_sentences(&sentences, language, to)?;
+            let attempts = self.translate_sentences(&sentences, language, request)?;
             done.extend(sentences.into_iter().map(|sentence| (language, sentence)).zip(attempts));
         }
         let assembled = plans.into_iter().zip(texts).map(|(plan, text)| match plan {
@@ -88,7 +96,8 @@ impl Translating {
         Ok(assembled.collect())
     }
 
-    fn translate_sentences(&self, sentences: &[&str], from: Language, to: Language) -> Result<Vec<Attempt>> {
+    fn translate_sentences(&self, sentences: &[&str], from: Language, request: Request) -> Result<Vec<Attempt>> {
+        let Request { to, is_for_painting: is_strict, .. } = request;
         let is_built_in = from.is_built_in() && to.is_built_in();
         let engines = match self.choice {
             Some(translator) => vec![translator],
@@ -98,14 +107,18 @@ impl Translating {
         let mut results: Vec<Option<Attempt>> = vec![None; sentences.len()];
         let (mut missing, mut usable) = (String::new(), None);
         for (turn, &translator) in engines.iter().enumerate() {
-            // Firefox has the first turn only on prose, and the last on what GNMT could not do.
-            let is_due = |at: usize| turn > 0 || engines.len() == 1 || words(sentences[at]).count() >= PROSE_WORDS;
+            // Firefox has the first turn only on longer texts, and the last on what GNMT could not do.
+            let is_due = |at: usize| turn > 0 || engines.len() == 1 || words(sentences[at]).count() > SIGN_WORDS;
             if !(0..sentences.len()).any(|at| is_due(at) && !matches!(results[at], Some(Ok(_)))) {
                 continue;
             }
             match self.engines.route(translator, from, to, Need::Optional) {
                 Ok(route) => {
-                    Attempts { from, to, translator, route: &route }.fill(sentences, is_due, &mut results)?;
+                    Attempts { from, to, translator, is_strict, route: &route }.fill(
+                        sentences,
+                        is_due,
+                        &mut results,
+                    )?;
                     usable = Some((translator, route));
                 }
                 Err(error @ (Error::NotInstalled { .. } | Error::Unsupported(_))) => missing = error.to_string(),
@@ -113,7 +126,7 @@ impl Translating {
             }
         }
         if let Some((translator, route)) = &usable {
-            Attempts { from, to, translator: *translator, route }.fill_by_clauses(sentences, &mut results)?;
+            Attempts { from, to, translator: *translator, is_strict, route }.fill_by_parts(sentences, &mut results)?;
         }
         Ok(results.into_iter().map(|result| result.unwrap_or_else(|| Err(Reason::NoModel(missing.clone())))).collect())
     }

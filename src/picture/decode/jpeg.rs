@@ -10,7 +10,7 @@ use zune_jpeg::{JpegDecoder, SampleRatios};
 use super::Decoded;
 use crate::picture::limits::check_size;
 use crate::picture::metadata::Metadata;
-use crate::picture::{Format, Origin, PictureError, profile};
+use crate::picture::{Format, Origin, PictureError, profile, verbatim};
 
 /// Even a blank picture spends a bit on each block of 8 x 8 pixels.
 const MAX_PIXELS_PER_BYTE: usize = 8 * 8 * 8;
@@ -59,6 +59,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Decoded, PictureError> {
             format: Some(Format::Jpeg),
             grey: info.components == 1,
             subsampled: info.sample_ratio != SampleRatios::None,
+            coded: verbatim::strip(bytes).filter(|_| !has_inks),
             ..Origin::default()
         },
     })

@@ -81,7 +81,9 @@ impl Decoded {
         let Self { image, profile, mut metadata, mut origin } = self;
         origin.grey |= !image.color().has_color();
         let profile = profile.filter(|profile| profile::is_rgb(profile) || (origin.grey && profile::is_grey(profile)));
-        let pixels = Pixels::new(orient::upright(image, metadata.take_orientation()));
+        let orientation = metadata.take_orientation();
+        origin.coded.take_if(|_| orientation != image::metadata::Orientation::NoTransforms);
+        let pixels = Pixels::new(orient::upright(image, orientation));
         Picture { pixels, profile, metadata, origin }
     }
 }

@@ -13,7 +13,7 @@ use image::codecs::bmp::BmpEncoder;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::codecs::webp::WebPEncoder;
 
-use super::{Format, Picture, PictureError};
+use super::{Format, Picture, PictureError, verbatim};
 use raster::Raster;
 
 /// What to put into a written file besides the pixels.
@@ -29,6 +29,10 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 pub(super) fn encode(picture: &Picture, format: Format, options: &EncodeOptions) -> Result<Vec<u8>, PictureError> {
     let mut file = Vec::new();
     let exif = || picture.metadata.to_block(options);
+    let coded = picture.origin.coded.as_ref().filter(|_| format == Format::Jpeg);
+    if let Some(file) = coded.and_then(|coded| verbatim::write(coded, exif().ok()?.as_deref())) {
+        return Ok(file);
+    }
     let raster = || Raster::new(picture, format);
     match format {
         Format::Tiff => return tiff::encode([picture], options),

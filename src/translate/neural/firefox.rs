@@ -8,7 +8,7 @@ use prost::bytes::Bytes;
 use super::layers::{self, Heads, Matrix, Range};
 use super::marian::File;
 use super::wordpieces::Wordpieces;
-use super::{Family, Model, Side};
+use super::{Family, Model, Search, Side};
 use crate::error::at;
 use crate::runtime::graph::{Graph, Value};
 use crate::runtime::{Network, Runtime};
@@ -60,7 +60,7 @@ pub fn self_test(runtime: &Runtime, pair: Pair, files: &PackFiles) -> Result<()>
     };
     let (sources, wanted): (Vec<&str>, Vec<&str>) = (probes(pair.from), probes(pair.to));
     let sources: Vec<&str> = sources.iter().filter_map(|words| words.split('|').next()).collect();
-    let translations = load(runtime, files)?.translate(&sources, pair.from, pair.to, 4)?;
+    let translations = load(runtime, files)?.translate(&sources, pair.from, pair.to, Search::WIDE)?;
     let makes_sense = translations.iter().zip(wanted).any(|(candidates, wanted)| {
         let best = candidates.first().map(|best| skeleton(&best.text)).unwrap_or_default();
         best.chars().count() < 30 && wanted.split('|').any(|word| best.contains(&skeleton(word)))

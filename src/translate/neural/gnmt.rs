@@ -16,7 +16,6 @@ use crate::{Device, Error, Result};
 static WEIGHTS: &[u8] = include_bytes!("../../../models/gnmt.safetensors");
 pub(super) static WORDPIECES: &[u8] = include_bytes!("../../../models/wordpieces.spm");
 
-pub const BEAM: usize = 4;
 const END: u32 = 2;
 const ENCODER_LAYERS: usize = 6;
 const DECODER_LAYERS: usize = 8;

@@ -31,6 +31,21 @@ pub struct Candidate {
     pub sureness: f32,
 }
 
+/// How widely to search.
+#[derive(Clone, Copy)]
+pub struct Search {
+    /// From 1, which is greedy, to 4.
+    pub beam: usize,
+    /// Penalises a piece of a word that was just written, to get out of a loop.
+    pub shuns_repeats: bool,
+}
+
+impl Search {
+    pub const GREEDY: Self = Self { beam: 1, shuns_repeats: false };
+    pub const WIDE: Self = Self { beam: 4, shuns_repeats: false };
+    pub const RETRY: Self = Self { beam: 4, shuns_repeats: true };
+}
+
 /// A vocabulary and its embeddings.
 struct Side {
     pieces: std::sync::Arc<Wordpieces>,
@@ -63,7 +78,7 @@ impl Model {
         sentences: &[&str],
         from: Language,
         to: Language,
-        beam: usize,
+        how: Search,
     ) -> Result<Vec<Vec<Candidate>>> {
         let tags = [format!("<2{to}>"), format!("<{from}>")];
         let tags: Vec<u32> =
@@ -74,18 +89,18 @@ impl Model {
         sources.sort_by_key(|(source, _)| std::cmp::Reverse(source.len()));
 
         // A large job is shared out between the cores; a small one is cheaper in one batch.
-        let total = beam * sources.iter().map(|(source, _)| source.len()).sum::<usize>();
+        let total = how.beam * sources.iter().map(|(source, _)| source.len()).sum::<usize>();
         let budget = (total / rayon::current_num_threads()).clamp(BATCH_PIECES / 2, BATCH_PIECES);
         let (mut batches, mut rest) = (Vec::new(), sources.as_slice());
         while let Some((longest, _)) = rest.first() {
-            batches.extend(rest.split_off(..(budget / beam / longest.len()).clamp(1, rest.len())));
+            batches.extend(rest.split_off(..(budget / how.beam / longest.len()).clamp(1, rest.len())));
         }
         let searched = batches.par_iter().with_max_len(1).map(|batch| {
             search::search(
                 self,
                 &batch.iter().map(|(source, _)| source.as_slice()).collect::<Vec<_>>(),
                 tags.len(),
-                beam,
+                how,
             )
         });
         let mut results = vec![Vec::new(); sentences.len()];

@@ -1,7 +1,7 @@
 //! Batched beam search with the length normalisation and coverage penalty of Wu et al. 2016, section 7.
 
 use super::layers::CHOICES;
-use super::{Family, Model};
+use super::{Family, Model, Search};
 use crate::runtime::Array;
 use crate::{Error, Result};
 
@@ -9,6 +9,8 @@ const LENGTH_ALPHA: f32 = 0.8;
 const COVERAGE_BETA: f32 = 0.02;
 /// Sums over whole SIMD registers do not change with the zeros after them, so a sentence is the same in any batch.
 const PAD_TO: usize = 16;
+const REPEAT_WINDOW: usize = 10;
+const REPEAT_PENALTY: f32 = 4.0;
 const MASKED: f32 = -10000.0;
 
 pub struct Finished {
@@ -38,7 +40,7 @@ fn length_penalty(length: usize) -> f32 {
 }
 
 /// Each source starts with `tags` language tokens, of which the first also starts the decoder.
-pub fn search(model: &Model, sources: &[&[u32]], tags: usize, beam: usize) -> Result<Vec<Vec<Finished>>> {
+pub fn search(model: &Model, sources: &[&[u32]], tags: usize, how: Search) -> Result<Vec<Vec<Finished>>> {
     let mut memories = encode(model, sources)?;
     let (width, padded) = (model.target.table.columns, memories[0].shape[3]);
     let start = Hypothesis { pieces: Vec::new(), log_chance: 0.0, coverage: vec![0.0; padded] };
@@ -73,13 +75,8 @@ pub fn search(model: &Model, sources: &[&[u32]], tags: usize, beam: usize) -> Re
                 let coverage = sentence.beam.iter_mut().flat_map(|hypothesis| &mut hypothesis.coverage);
                 coverage.zip(attention.row(row)).for_each(|(sum, weight)| *sum += weight);
             }
-            let choices = Choices {
-                chances: chances.row(row),
-                ids: ids.row(row),
-                end: model.end,
-                has_coverage: attention.is_some(),
-            };
-            let chosen = sentence.advance(&choices, step, beam, &mut finished[sentence.index]);
+            let choices = Choices { chances: chances.row(row), ids: ids.row(row), model, how };
+            let chosen = sentence.advance(&choices, step, &mut finished[sentence.index]);
             parents.push(chosen.into_iter().map(|parent| row * live + parent).collect::<Vec<_>>());
         }
 
@@ -96,7 +93,7 @@ pub fn search(model: &Model, sources: &[&[u32]], tags: usize, beam: usize) -> Re
         let rows = |state: &Array<f32>| {
             parents.iter().flatten().map(|row| &state.data[row * width..][..width]).collect::<Vec<_>>().concat()
         };
-        states = new_states.iter().map(|state| Array::new(&[sentences.len(), beam, width], rows(state))).collect();
+        states = new_states.iter().map(|state| Array::new(&[sentences.len(), how.beam, width], rows(state))).collect();
     }
     finished.iter_mut().for_each(|hypotheses| hypotheses.sort_by(|a, b| b.score.total_cmp(&a.score)));
     Ok(finished)
@@ -121,37 +118,38 @@ fn encode(model: &Model, sources: &[&[u32]]) -> Result<Vec<Array<f32>>> {
 struct Choices<'a> {
     chances: &'a [f32],
     ids: &'a [i64],
-    end: u32,
-    has_coverage: bool,
+    model: &'a Model,
+    how: Search,
 }
 
 impl Sentence {
     /// Replaces the beam by its best continuations, and returns which hypothesis each of them continues.
-    fn advance(
-        &mut self,
-        choices: &Choices<'_>,
-        step: usize,
-        width: usize,
-        finished: &mut Vec<Finished>,
-    ) -> Vec<usize> {
+    fn advance(&mut self, choices: &Choices<'_>, step: usize, finished: &mut Vec<Finished>) -> Vec<usize> {
+        let (model, width) = (choices.model, choices.how.beam);
         let extended = |at: usize| {
-            (self.beam[at / CHOICES].log_chance + choices.chances[at], at / CHOICES, choices.ids[at] as u32)
+            let (Hypothesis { pieces, log_chance, .. }, piece) = (&self.beam[at / CHOICES], choices.ids[at] as u32);
+            let is_repeat = || {
+                pieces.iter().rev().take(REPEAT_WINDOW).any(|&old| old == piece)
+                    && model.target.pieces.decode(&[piece]).len() >= 4
+            };
+            let penalty = if choices.how.shuns_repeats && is_repeat() { REPEAT_PENALTY } else { 0.0 };
+            (log_chance + choices.chances[at] - penalty, at / CHOICES, piece)
         };
         let mut ranked: Vec<(f32, usize, u32)> = (0..choices.ids.len()).map(extended).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         // A hypothesis may end only where the end ranks within the beam.
         for &(log_chance, parent, _) in
-            ranked.iter().take(width).filter(|choice| choice.2 == choices.end && step > 1 && !self.is_done)
+            ranked.iter().take(width).filter(|choice| choice.2 == model.end && step > 1 && !self.is_done)
         {
             let Hypothesis { pieces, coverage, .. } = &self.beam[parent];
             let covered = coverage[self.text.clone()]
                 .iter()
-                .filter(|_| choices.has_coverage)
+                .filter(|_| model.family == Family::Gnmt)
                 .map(|sum| sum.clamp(1e-3, 1.0).ln());
             let score = log_chance / length_penalty(step) + COVERAGE_BETA * covered.sum::<f32>();
             finished.push(Finished { pieces: pieces.clone(), sureness: log_chance / step as f32, score });
         }
-        let (beam, parents) = (ranked.into_iter().filter(|choice| choice.2 != choices.end).take(width))
+        let (beam, parents) = (ranked.into_iter().filter(|choice| choice.2 != model.end).take(width))
             .map(|(log_chance, parent, piece)| {
                 let pieces = [&self.beam[parent].pieces[..], &[piece]].concat();
                 (Hypothesis { pieces, log_chance, coverage: self.beam[parent].coverage.clone() }, parent)

@@ -4,13 +4,30 @@ use super::repair::runs;
 use crate::Language;
 use crate::words::{capitalized, is_capitals, is_connector, lexicon, starts_upper, words};
 
-/// Whether a word is probably a name that no language translates: unknown, or capitalised alike in most languages.
+/// Whether a word is probably a name that no language translates: unknown, or capitalised and rare or alike in
+/// most languages.
 pub fn is_name(word: &str, language: Language) -> bool {
     let entries = lexicon::look_up(word);
-    let is_compound = || language.code() == "de" && lexicon::split(word, language, 4).is_some();
+    let is_compound =
+        || language.code() == "de" && lexicon::split(word, language, 4).is_some_and(|(_, cost)| cost < 24.0);
     match lexicon::entry(word, language) {
-        Some(own) => starts_upper(own.spelling) && entries.filter(|entry| starts_upper(entry.spelling)).count() >= 4,
+        Some(own) => {
+            let capitalized_in = entries.filter(|entry| starts_upper(entry.spelling)).count();
+            let is_rare = own.cost > 12.5 && (language.code() != "de" || capitalized_in > 1);
+            starts_upper(own.spelling) && (is_rare || capitalized_in >= 4)
+        }
         None => language.is_built_in() && starts_upper(word) && !is_compound(),
+    }
+}
+
+/// The translation, starting in the case that its source does.
+pub fn cased_like(source: &str, translation: &str, to: Language) -> String {
+    let first = words(translation).next().unwrap_or_default();
+    let is_common = || lexicon::entry(first, to).is_some_and(|entry| !starts_upper(entry.spelling));
+    match source.chars().next() {
+        Some(c) if c.is_uppercase() => capitalized(translation),
+        Some(c) if c.is_lowercase() && is_common() => translation.replacen(first, &first.to_lowercase(), 1),
+        _ => translation.to_owned(),
     }
 }
 

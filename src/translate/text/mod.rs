@@ -5,15 +5,15 @@ mod literals;
 mod repair;
 mod sentences;
 
-pub use casing::is_name;
+pub use casing::{cased_like, is_name};
 use literals::StandIns;
 pub use literals::without_literals;
-pub use repair::{misread_digits, runs};
-pub use sentences::clauses;
+pub use repair::{misread_digits, runs, spelt_days};
+pub use sentences::{around_numbers, clauses};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Language;
-use crate::words::{capitalized, is_capitals, lexicon, starts_upper, words};
+use crate::words::is_capitals;
 
 /// A text as a run of parts, which give the translation when each sentence is replaced by its own.
 pub enum Part {
@@ -67,14 +67,10 @@ impl Sentence {
         if !self.text.ends_with(['.', '!', '?', '。', '！', '？', '।', '…', '"', '”', '»', ')']) {
             text = text.trim_end_matches(['.', '。']);
         }
-        let first = words(text).next().unwrap_or_default();
-        let is_common = lexicon::entry(first, to).is_some_and(|entry| !starts_upper(entry.spelling));
-        let text = match self.text.chars().next() {
-            _ if self.in_capitals && to.code() == "tr" => text.replace('i', "İ").to_uppercase(),
-            _ if self.in_capitals => text.to_uppercase(),
-            Some(c) if c.is_uppercase() => capitalized(text),
-            Some(c) if c.is_lowercase() && is_common => text.replacen(first, &first.to_lowercase(), 1),
-            _ => text.to_owned(),
+        let text = match self.in_capitals {
+            true if to.code() == "tr" => text.replace('i', "İ").to_uppercase(),
+            true => text.to_uppercase(),
+            false => cased_like(&self.text, text, to),
         };
         self.stand_ins.restore(&text)
     }

@@ -32,21 +32,22 @@ pub fn misread_digits(text: &str, language: Language) -> String {
         let (digits, letters) =
             (token.matches(['0', '1']).count(), token.chars().filter(|c| c.is_alphabetic()).count());
         let is_inner = token.starts_with(char::is_alphabetic) && token.ends_with(char::is_alphabetic);
-        if digits == 0
-            || letters < if is_inner { digits } else { 2 * digits }
-            || letters + digits != token.chars().count()
-        {
+        if digits == 0 || letters < digits || letters + digits != token.chars().count() {
             return None;
         }
         let cased =
             |letter: &str| if token.contains(char::is_lowercase) { letter.to_owned() } else { letter.to_uppercase() };
+        let most = match letters {
+            1 if token.contains('0') && text.contains(' ') => 6.5,
+            1 => 0.0,
+            2 if is_inner => 10.0,
+            2 => 0.0,
+            _ => 14.0,
+        };
         let mut guesses = ["i", "l"].map(|one| token.replace('0', &cased("o")).replace('1', &cased(one))).into_iter();
         match language.is_built_in() {
-            true => guesses.find(|guess| {
-                lexicon::entry(guess, language).is_some_and(|entry| {
-                    entry.cost < if letters > 2 { 14.0 } else { 10.0 } && (letters > 2 || is_inner)
-                })
-            }),
+            // With a digit at an end it may be a code, so the word must be a common one.
+            true => guesses.find(|guess| lexicon::entry(guess, language).is_some_and(|entry| entry.cost < most)),
             false => guesses.next().filter(|_| is_inner && letters > 3),
         }
     };
@@ -57,25 +58,59 @@ pub fn misread_digits(text: &str, language: Language) -> String {
     text.split_inclusive(' ').map(|word| if is_address(word) { word.to_owned() } else { mend_word(word) }).collect()
 }
 
-/// Restores lost accents and spaces, and writes out days of the week.
+/// Writes out the days of the week.
+pub fn spelt_days(text: &str, language: Language) -> String {
+    let runs = runs(text, char::is_alphabetic);
+    (0..runs.len())
+        .map(|at| day(&runs, at, language).map_or(runs[at].to_owned(), |day| cased_as(runs[at], day)))
+        .collect()
+}
+
+fn cased_as(old: &str, new: String) -> String {
+    match () {
+        () if is_capitals(old) => new.to_uppercase(),
+        () if starts_upper(old) => capitalized(&new),
+        () => new,
+    }
+}
+
+/// Restores lost accents and spaces, and writes out ampersands and days of the week.
 pub fn mend(text: &str, language: Language) -> String {
-    let text = text.replace(['’', '‘', '´', '`'], "'");
+    let text = spelt_days(&text.replace(['’', '‘', '´', '`'], "'"), language);
     let runs = runs(&text, char::is_alphabetic);
     let is_brief = runs.len() <= 16 || is_capitals(&text);
     let mended = (0..runs.len()).map(|at| {
         let word = runs[at];
-        let mended = day(&runs, at, language).or_else(|| match lexicon::entry(word, language) {
+        if let Some(link) = link(&runs, at, language).filter(|_| is_brief) {
+            return if is_capitals(&text) { link.to_uppercase() } else { link };
+        }
+        let mended = match lexicon::entry(word, language) {
             Some(_) => accented(word, language),
             None => spaced(word, language).filter(|_| is_brief),
-        });
-        match mended {
-            Some(mended) if is_capitals(word) => mended.to_uppercase(),
-            Some(mended) if starts_upper(word) => capitalized(&mended),
-            Some(mended) => mended,
-            None => word.to_owned(),
-        }
+        };
+        mended.map_or(word.to_owned(), |mended| cased_as(word, mended))
     });
     mended.collect()
+}
+
+/// The word for an ampersand between words, or for the dash between two days.
+fn link(runs: &[&str], at: usize, language: Language) -> Option<String> {
+    const LINKS: [(&str, &str, &str); 6] = [
+        ("en", "and", "to"),
+        ("es", "y", "a"),
+        ("fr", "et", "à"),
+        ("de", "und", "bis"),
+        ("pt", "e", "a"),
+        ("it", "e", "a"),
+    ];
+    let ((_, and, to), (_, days)) = LINKS.iter().zip(DAYS).find(|((code, ..), _)| *code == language.code())?;
+    let sides = [*runs.get(at.checked_sub(1)?)?, *runs.get(at + 1)?];
+    let is_day = |word: &&str| days.split([' ', '=']).any(|day| fold(day) == fold(word));
+    match runs[at].trim() {
+        "&" if sides.iter().all(|word| word.len() > 2) => Some(format!(" {and} ")),
+        "-" | "–" if sides.iter().all(is_day) => Some(format!(" {to} ")),
+        _ => None,
+    }
 }
 
 fn day(runs: &[&str], at: usize, language: Language) -> Option<String> {

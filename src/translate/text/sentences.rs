@@ -42,6 +42,15 @@ pub fn clauses(text: &str) -> Vec<&str> {
     clauses
 }
 
+/// Cuts out each word that holds a digit.
+pub fn around_numbers(text: &str) -> Vec<&str> {
+    let words: Vec<&str> = text.split_inclusive(' ').collect();
+    let has_digit = |word: &str| word.contains(|c: char| c.is_ascii_digit());
+    let lengths =
+        words.chunk_by(|a, b| has_digit(a) == has_digit(b)).map(|run| run.iter().map(|word| word.len()).sum());
+    lengths.scan(0, |start, length: usize| Some(&text[std::mem::replace(start, *start + length)..*start])).collect()
+}
+
 fn pieces(sentence: &str, language: Language) -> Vec<&str> {
     let clauses = clauses(sentence);
     // Models lose their place in a list of ingredients.
