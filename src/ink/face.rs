@@ -40,7 +40,7 @@ pub fn measure(cover: &Plane<f32>, rule: &Rule, text: &str) -> Face {
     } else {
         None
     };
-    let serif = serif(&upright, stem);
+    let serif = serif(&upright, stem, slant);
     Face { slant, stem: stem * cell, gap: gap.unwrap_or(0.0) * cell, serif, blur: blur(cover) }
 }
 
@@ -90,7 +90,7 @@ fn slant(cover: &Plane<f32>, rule: &Rule) -> f32 {
 }
 
 /// Serif faces have thin level strokes, and stems that spread both ways at the foot.
-fn serif(upright: &Plane<f32>, stem: f32) -> f32 {
+fn serif(upright: &Plane<f32>, stem: f32, slant: f32) -> f32 {
     let column = |x: usize| (0..upright.height).map(|y| upright[(x, y)]).collect();
     let bars = (0..upright.width).flat_map(|x| runs(column(x))).filter(|&length| length < 0.4 * HEIGHT as f32);
     let contrast = quantile(bars, 0.35).unwrap_or(stem) / stem;
@@ -114,7 +114,9 @@ fn serif(upright: &Plane<f32>, stem: f32) -> f32 {
             bare += f32::from(u8::from(sides[0].max(sides[1]) < 0.35));
         }
     }
-    ((0.55 - contrast) * 4.0).min(0.9) + 1.6 * (shod - bare) / (shod + bare + 1.5)
+    // The small letters of a serif italic have no feet.
+    let (thin, bare) = if slant > 0.12 { (0.62, 0.4 * bare) } else { (0.56, bare) };
+    ((thin - contrast) * 4.0).min(0.9) + 1.6 * (shod - bare) / (shod + bare + 1.5)
 }
 
 /// A step blurred by a Gaussian of deviation σ is at its steepest 1 / (σ √2π).

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
@@ -14,8 +14,8 @@ use super::{Failure, Need, Progress, Store};
 const CONNECT_WITHIN: Duration = Duration::from_secs(4);
 /// The longest silence of a server that is still taken to be alive.
 const PATIENCE: Duration = Duration::from_secs(10);
-/// How long optional downloads pass over a hub that did not answer.
-const HUB_REST: Duration = Duration::from_secs(3600);
+/// How long optional downloads pass over what has failed.
+const REST: Duration = Duration::from_secs(3600);
 /// No file that imgtrans downloads or unpacks is larger.
 const MOST_BYTES: u64 = 1 << 30;
 
@@ -23,6 +23,24 @@ const MOST_BYTES: u64 = 1 << 30;
 pub struct Hub<'a> {
     pub name: &'a str,
     pub base: &'a str,
+}
+
+/// A note on disk that a download failed, so that the next runs need not wait for it to fail again.
+pub struct Setback {
+    note: PathBuf,
+    source: String,
+}
+
+impl Setback {
+    pub fn is_recent(&self) -> bool {
+        let age = || fs::metadata(&self.note).ok()?.modified().ok()?.elapsed().ok();
+        age().is_some_and(|age| age < REST) && fs::read_to_string(&self.note).is_ok_and(|source| source == self.source)
+    }
+
+    /// Without the note, the only loss is time.
+    pub fn record(&self, has_failed: bool) {
+        let _ = if has_failed { fs::write(&self.note, &self.source) } else { fs::remove_file(&self.note) };
+    }
 }
 
 impl Store {
@@ -33,19 +51,18 @@ impl Store {
             Some(mirror) => format!("{}/{}", mirror.trim_end_matches('/'), hub.name),
             None => hub.base.trim_end_matches('/').to_owned(),
         };
-        let note = self.home.join(format!(".imgtrans-unreachable-{}", hub.name));
-        let noted_lately = || fs::metadata(&note).ok()?.modified().ok()?.elapsed().ok().filter(|age| *age < HUB_REST);
-        if need == Need::Optional && noted_lately().is_some() && fs::read_to_string(&note).is_ok_and(|url| url == base)
-        {
+        let setback = self.setback(hub.name, &base);
+        if need == Need::Optional && setback.is_recent() {
             return Err(format!("{base} did not answer within the last hour"));
         }
         let url = format!("{base}/{path}");
         let result = self.receive(&url, to);
-        let _ = match result {
-            Ok(()) | Err(ureq::Error::StatusCode(404)) => fs::remove_file(&note),
-            Err(_) => fs::write(&note, &base),
-        };
+        setback.record(!matches!(result, Ok(()) | Err(ureq::Error::StatusCode(404))));
         result.map_err(|error| format!("{url}: {error}"))
+    }
+
+    pub(super) fn setback(&self, name: &str, source: &str) -> Setback {
+        Setback { note: self.home.join(format!(".imgtrans-failed-{name}")), source: source.to_owned() }
     }
 
     #[expect(deprecated, reason = "ring builds with a C compiler alone, and public files need no post-quantum secrecy")]

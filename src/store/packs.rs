@@ -147,8 +147,12 @@ impl Store {
             let folder = staging.join("pack");
             fs::create_dir(&folder).map_err(at(&folder))?;
             let files = PackFiles::within(&folder);
+            let setback = self.setback(&pair.to_string(), self.mirror.as_deref().unwrap_or(HUB.base));
+            if need == Need::Optional && setback.is_recent() {
+                return Err(missing("it failed its self-test within the last hour".into()));
+            }
             self.download_pack(pair, need, staging, &files).map_err(missing)?;
-            test(&files).map_err(|error| missing(error.to_string()))?;
+            test(&files).inspect_err(|_| setback.record(true)).map_err(|error| missing(error.to_string()))?;
             Ok(folder)
         })?;
         Ok(PackFiles::within(&self.pack_folder(pair)))

@@ -1,7 +1,9 @@
 //! The user's own translations, from a CSV or TSV file.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::words::{fold, is_capitals};
@@ -16,6 +18,8 @@ pub struct Glossary {
     /// From an entry without case and accents to its rows and columns.
     places: HashMap<String, Vec<(usize, usize)>>,
 }
+
+static SPACED_QUOTE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#"([,;]) +("[^",;])"#).expect("a valid pattern"));
 
 fn tidy(cell: &str) -> String {
     cell.nfc().collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
@@ -38,6 +42,8 @@ impl Glossary {
         if is_malformed || text.contains('\0') {
             return Err(Error::Glossary("it is not UTF-8 text; in a spreadsheet, save it as \"CSV UTF-8\"".into()));
         }
+        // People type a space before an opening quote, which CSV would take for text.
+        let text = SPACED_QUOTE.replace_all(&text, "$1$2");
         let headed = [b',', b';', b'\t', b'|'].into_iter().filter_map(|delimiter| {
             let reader = csv::ReaderBuilder::new()
                 .delimiter(delimiter)
@@ -55,6 +61,12 @@ impl Glossary {
         let mut glossary = Self { columns: header.iter().map(language).collect(), ..Self::default() };
         for record in records.filter(|record| *record != header) {
             let line = record.position().map_or(0, csv::Position::line);
+            let start = record.position().map_or(0, csv::Position::byte) as usize;
+            if record.iter().any(|cell| cell.contains(['\n', '\r']) && text.ends_with(cell))
+                && text.get(start..).is_some_and(|rest| rest.matches('"').count() % 2 == 1)
+            {
+                return Err(Error::Glossary(format!("line {line} opens a quote that is never closed")));
+            }
             glossary
                 .add(record.iter().map(tidy).collect())
                 .map_err(|cause| Error::Glossary(format!("line {line} {cause}")))?;
@@ -67,14 +79,6 @@ impl Glossary {
             return Err("has more cells than the header; put quotes around a cell that holds the separator".into());
         }
         row.resize(self.columns.len(), String::new());
-        // Quotes after a space are not CSV's own, but people type them.
-        for cell in &mut row {
-            if let Some(inner) =
-                cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).filter(|inner| !inner.contains('"'))
-            {
-                *cell = inner.to_owned();
-            }
-        }
         for (column, cell) in row.iter().enumerate() {
             if self.columns[column].is_some() && cell.contains(char::is_alphabetic) {
                 self.places.entry(key(cell)).or_default().push((self.rows.len(), column));

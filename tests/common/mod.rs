@@ -1,6 +1,8 @@
 //! Runs the real binary, with the real models in a store that the first test fills.
 #![allow(dead_code, reason = "each test program uses its own share of these")]
 
+pub mod mirror;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -72,8 +74,29 @@ impl Run {
         self
     }
 
+    /// Checks that it ended by itself, well or with an error, but not with a panic.
+    #[track_caller]
+    pub fn survived(self) {
+        assert!(matches!(self.status, Some(0..=2)) && !self.stderr.contains("panicked"), "{self:#?}");
+    }
+
     /// Standard output as one JSON object a line.
     pub fn rows(&self) -> Vec<Value> {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
+}
+
+/// What `imgtrans text` makes of these lines.
+#[track_caller]
+pub fn translate(command: &mut Command, flags: &str, lines: &[&str]) -> Vec<String> {
+    let run =
+        Run::with_input(command.arg("text").args(flags.split(' ')), (lines.join("\n") + "\n").as_bytes()).succeeded();
+    let translations: Vec<String> = run.stdout.lines().map(String::from).collect();
+    assert_eq!(translations.len(), lines.len(), "{run:#?}");
+    translations
+}
+
+/// How many mutations to try: `IMGTRANS_MUTATIONS`, or a quick number.
+pub fn mutations(quick: usize) -> usize {
+    std::env::var("IMGTRANS_MUTATIONS").map_or(quick, |count| count.parse().unwrap())
 }

@@ -88,7 +88,9 @@ impl Builder<'_> {
         alpha: &str,
         bias: Option<&[f32]>,
     ) -> Result<Value> {
-        let range = Range::Within(127.0 / self.file.vector(alpha)?[0]);
+        let limit = 127.0 / self.file.vector(alpha)?[0];
+        // The second product of a feed-forward block follows a ReLU.
+        let range = if alpha.contains("_ffn_W2") { Range::Rectified(limit) } else { Range::Within(limit) };
         Ok(layers::linear(graph, self.device, x, range, weights, bias))
     }
 
@@ -120,7 +122,7 @@ impl Builder<'_> {
     fn feed_forward(&self, graph: &mut Graph, x: &str, layer: &str) -> Result<Value> {
         let block = format!("{layer}_ffn");
         let wide = self.linear(graph, x, &block, "1")?;
-        let wide = graph.op("Relu", &[&wide]);
+
         let change = self.linear(graph, &wide, &block, "2")?;
         self.add_and_norm(graph, x, &change, &format!("{block}_ffn"))
     }
@@ -166,7 +168,7 @@ impl Builder<'_> {
         bias[target.pieces.unknown as usize] = -1e4;
         let alpha = ["none_QuantMultA", "decoder_Wemb_QuantMultA"].into_iter().find(|name| self.file.has(name));
         let logits = self.product(graph, &x, &target.table, alpha.unwrap_or("Wemb_QuantMultA"), Some(&bias))?;
-        layers::output_choices(graph, &logits);
+        layers::output_choices(graph, &logits, false);
         states.iter().for_each(|state| graph.output::<f32>(state));
         Ok(owned.into_model(17))
     }

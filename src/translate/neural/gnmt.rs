@@ -203,7 +203,7 @@ impl Builder<'_> {
         // Padding and the unknown piece are never written.
         bias[..END as usize].fill(-1e4);
         let logits = layers::linear(graph, self.device, &normed, Range::OfEachRow, table, Some(&bias));
-        layers::output_choices(graph, &logits);
+        layers::output_choices(graph, &logits, true);
         states.iter().for_each(|state| graph.output::<f32>(state));
         let reads = graph.op_with(
             "Concat",

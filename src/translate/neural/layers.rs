@@ -13,6 +13,8 @@ pub const CHOICES: usize = 5;
 pub enum Range {
     /// Values lie within plus and minus this.
     Within(f32),
+    /// Values lie below this, and negative ones count as zero: a ReLU at no cost.
+    Rectified(f32),
     /// Each row is scaled by its own largest value.
     OfEachRow,
 }
@@ -32,16 +34,19 @@ pub fn linear(
         // The runtime folds these two into one float matrix.
         let floats = graph.op_with("Cast", &[&bytes], &[Attribute::of_int("to", 1)]);
         let floats = graph.op("Mul", &[&floats, &scales]);
-        graph.op("MatMul", &[x, &floats])
+        let x = if let Range::Rectified(_) = range { graph.op("Relu", &[x]) } else { x.to_owned() };
+        graph.op("MatMul", &[&x, &floats])
     } else {
-        let middle = graph.scalar(128u8);
+        let middle = graph.scalar(if let Range::Rectified(_) = range { 0u8 } else { 128 });
         let multiply = |graph: &mut Graph, x: &str, limit: f32, bias: &str| {
             let step = graph.scalar(limit / 127.0);
             let x = graph.op("QuantizeLinear", &[x, &step, &middle]);
             graph.op("ms:MatMulIntegerToFloat", &[&x, &bytes, &step, &scales, &middle, &zero, bias])
         };
         match range {
-            Range::Within(limit) => multiply(graph, x, limit, &bias.take().unwrap_or_default()),
+            Range::Within(limit) | Range::Rectified(limit) => {
+                multiply(graph, x, limit, &bias.take().unwrap_or_default())
+            }
             Range::OfEachRow => {
                 let sizes = graph.op("Abs", &[x]);
                 let largest = graph.op_with("ReduceMax", &[&sizes], &[Attribute::of_ints("axes", &[-1])]);
@@ -90,10 +95,13 @@ impl Heads {
     }
 }
 
-/// Makes the best [`CHOICES`] of the logits the graph's next outputs: their log chances and their ids.
-pub fn output_choices(graph: &mut Graph, logits: &str) {
-    let (chances, count) = (graph.op("LogSoftmax", &[logits]), graph.vector(&[CHOICES as i64]));
-    let [chances, ids] = graph.node("TopK", &[&chances, &count], &[]);
+/// Makes the best [`CHOICES`] of the logits the graph's next outputs: their log chances and their ids. Chances that
+/// are not `exact` are shares of those few, which is cheaper and ranks one hypothesis's choices the same.
+pub fn output_choices(graph: &mut Graph, logits: &str, exact: bool) {
+    let (scores, count) =
+        (if exact { graph.op("LogSoftmax", &[logits]) } else { logits.to_owned() }, graph.vector(&[CHOICES as i64]));
+    let [scores, ids] = graph.node("TopK", &[&scores, &count], &[]);
+    let chances = if exact { scores } else { graph.op("LogSoftmax", &[&scores]) };
     graph.output::<f32>(&chances);
     graph.output::<i64>(&ids);
 }

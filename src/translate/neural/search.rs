@@ -8,7 +8,7 @@ use crate::{Error, Result};
 const LENGTH_ALPHA: f32 = 0.8;
 const COVERAGE_BETA: f32 = 0.02;
 /// Sums over whole SIMD registers do not change with the zeros after them, so a sentence is the same in any batch.
-const PAD_TO: usize = 16;
+const PAD_TO: usize = 8;
 const REPEAT_WINDOW: usize = 10;
 const REPEAT_PENALTY: f32 = 4.0;
 const MASKED: f32 = -10000.0;

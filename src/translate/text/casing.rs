@@ -13,7 +13,7 @@ pub fn is_name(word: &str, language: Language) -> bool {
     match lexicon::entry(word, language) {
         Some(own) => {
             let capitalized_in = entries.filter(|entry| starts_upper(entry.spelling)).count();
-            let is_rare = own.cost > 12.5 && (language.code() != "de" || capitalized_in > 1);
+            let is_rare = own.cost > 12.5 && (language.code() != "de" || capitalized_in > 2);
             starts_upper(own.spelling) && (is_rare || capitalized_in >= 4)
         }
         None => language.is_built_in() && starts_upper(word) && !is_compound(),
