@@ -1,0 +1,133 @@
+//! One block on its way through the frames.
+
+use std::sync::Arc;
+
+use image::RgbImage;
+use serde::Serialize;
+
+use super::anchor::{Anchor, Sighting};
+use super::flow::Flow;
+use super::homography::Homography;
+use super::pyramid::Pyramid;
+use super::sprite::Sprite;
+use crate::Block;
+use crate::geometry::{Point, Quad, Rect, Region};
+
+/// A block that is this many times larger or smaller than in its key frame is painted anew.
+const RESIZED: f32 = 1.5;
+const SHARPENED: f32 = 1.35;
+/// With a smaller share of its landmarks found, a block has bent too far from its key frame to be followed for long.
+const WORN_SHARE: f32 = 0.75;
+
+/// A block as it stands in one frame.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Tracked {
+    /// Stays the same for as long as the block is tracked, and is never given to another text.
+    pub id: u64,
+    /// Its quads and sizes are those of this frame. [`Line::region`](crate::Line::region) stays that of the frame
+    /// that it was read in.
+    #[serde(flatten)]
+    pub block: Block,
+}
+
+/// All that was made of a block in its key frame.
+pub struct Sign {
+    pub block: Block,
+    pub anchor: Anchor,
+    pub sprite: Option<Sprite>,
+}
+
+#[derive(Clone)]
+pub struct Track {
+    pub id: u64,
+    pub sign: Arc<Sign>,
+    /// From its key frame to the present one; a guess while it is not seen.
+    pub pose: Homography,
+    pub sighting: Option<Sighting>,
+    /// For how many frames it has not been seen.
+    pub missed: u32,
+}
+
+impl Track {
+    /// A sign in its key frame.
+    pub fn new(id: u64, sign: Sign) -> Self {
+        let pose = Homography::IDENTITY;
+        Self { id, sign: sign.into(), pose, sighting: Some(Sighting { pose, share: 1.0, sharpening: 1.0 }), missed: 0 }
+    }
+
+    /// Moves with the picture around it.
+    pub fn drift(&mut self, flow: &Flow) {
+        let area = Rect::around(self.sign.anchor.area.corners().map(|corner| self.pose.map(corner)));
+        self.pose = self.pose.then(&flow.motion(area));
+    }
+
+    /// Corrects the pose against the key frame.
+    pub fn settle(&mut self, frame: &Pyramid) {
+        self.sighting = self.sign.anchor.find(frame, &self.pose);
+        (self.pose, self.missed) = self.sighting.map_or((self.pose, self.missed + 1), |seen| (seen.pose, 0));
+    }
+
+    pub fn is_seen(&self) -> bool {
+        self.sighting.is_some()
+    }
+
+    /// The share of its landmarks that were found.
+    pub fn share(&self) -> f32 {
+        self.sighting.map_or(0.0, |seen| seen.share)
+    }
+
+    fn scale(&self) -> f32 {
+        self.pose.scale(self.sign.anchor.area.centre())
+    }
+
+    /// Whether the present frame would make a better key frame.
+    pub fn is_outdated(&self) -> bool {
+        !(1.0 / RESIZED..RESIZED).contains(&self.scale())
+            || self.sighting.is_none_or(|seen| seen.sharpening > SHARPENED || seen.share < WORN_SHARE)
+    }
+
+    /// Whether reading it again would tell nothing new.
+    pub fn is_current(&self) -> bool {
+        self.share() == 1.0 && !self.is_outdated()
+    }
+
+    pub fn quads(&self) -> impl Iterator<Item = Quad> {
+        self.sign.block.lines.iter().map(|line| self.pose.map_quad(line.quad))
+    }
+
+    /// Whether a point of the present frame is on one of its lines, or within `margin` line heights of one.
+    pub fn covers(&self, p: Point, margin: f32) -> bool {
+        let p = self.pose.inverse().map(p);
+        self.sign.block.lines.iter().map(|line| line.region()).any(|Region { frame, rect }| {
+            Region { frame, rect: rect.grown(margin * rect.height(), margin * rect.height()) }.contains(p)
+        })
+    }
+
+    /// Whether it stands in the place of lines of the present frame.
+    pub fn overlaps(&self, mut lines: impl Iterator<Item = Quad>) -> bool {
+        lines.any(|line| self.covers(line.centre(), 0.0) || self.quads().any(|own| line.contains(own.centre())))
+    }
+
+    fn tracked(&self) -> Tracked {
+        let (mut block, scale) = (self.sign.block.clone(), self.scale());
+        block.lines.iter_mut().for_each(|line| line.quad = self.pose.map_quad(line.quad));
+        block.style.iter_mut().for_each(|style| style.size_px *= scale);
+        if let Some(painted) = &mut block.painted {
+            (painted.quad, painted.size_px) = (self.pose.map_quad(painted.quad), painted.size_px * scale);
+        }
+        Tracked { id: self.id, block }
+    }
+}
+
+/// Paints the tracks that are seen, and returns their blocks.
+pub fn show(tracks: &[Track], frame: &mut RgbImage) -> Vec<Tracked> {
+    let seen = || tracks.iter().filter(|track| track.is_seen());
+    let lit: Vec<_> = seen()
+        .filter_map(|track| Some((track.sign.sprite.as_ref()?, &track.pose)))
+        .map(|(sprite, pose)| (sprite, pose, sprite.meter.measure(frame, pose)))
+        .collect();
+    lit.iter().for_each(|(sprite, pose, light)| sprite.plate.paint(frame, pose, light));
+    lit.iter().for_each(|(sprite, pose, light)| sprite.letters.iter().for_each(|it| it.paint(frame, pose, light)));
+    seen().map(Track::tracked).collect()
+}
