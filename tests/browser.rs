@@ -7,6 +7,7 @@ mod serving;
 use std::fs;
 use std::path::Path;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use common::{Run, imgtrans, sample};
 use serde_json::json;
 use serving::webdriver::{Browser, CONTROL, END, ENTER, Screen};
@@ -151,10 +152,13 @@ fn the_camera_view_is_painted_and_gives_its_session_back() {
         browser.click("#watch");
         browser.shows(EXIT);
         browser.look(name);
+        let frames = "performance.getEntriesByType('resource').filter(({name}) => name.includes('/live/'))";
+        browser.wait_for(&format!("{frames}.length > 40"));
+        let pace = browser.value(&format!("20000 / ({frames}[40].startTime - {frames}[20].startTime)"));
+        println!("{name}: {:.1} frames a second", pace.as_f64().unwrap());
         let shown = browser.value("$('#live').toDataURL().split(',')[1]");
         let file = folder.path().join("shown.png");
-        fs::write(&file, base64::Engine::decode(&base64::prelude::BASE64_STANDARD, shown.as_str().unwrap()).unwrap())
-            .unwrap();
+        fs::write(&file, BASE64_STANDARD.decode(shown.as_str().unwrap()).unwrap()).unwrap();
         assert!(Run::of(imgtrans().arg("read").arg(file)).succeeded().stdout.contains(EXIT));
         server.ask("POST /v1/live?to=es", &[("Authorization", &bearer)], b"").refused(503, "live views");
 

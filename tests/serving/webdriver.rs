@@ -144,7 +144,8 @@ impl Browser {
         std::fs::create_dir_all(&folder).unwrap();
         let png = BASE64_STANDARD.decode(shot["data"].as_str().unwrap()).unwrap();
         std::fs::write(folder.join(name).with_extension("png"), png).unwrap();
-        assert_eq!(self.value("document.documentElement.scrollWidth <= screen.width"), true, "{name}");
+        let boxes = "[...document.querySelectorAll('html, .card')]";
+        assert_eq!(self.value(&format!("{boxes}.every((box) => box.scrollWidth <= box.clientWidth)")), true, "{name}");
     }
 
     /// Script errors, failed loads and breaches of the page's policy.

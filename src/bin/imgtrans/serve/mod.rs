@@ -108,7 +108,8 @@ fn hosts(args: &Serve, bound: IpAddr) -> Result<Vec<String>> {
         addresses = interfaces.iter().map(|each| each.ip()).filter(|ip| ip.is_ipv4() == bound.is_ipv4()).collect();
         addresses.sort_by_key(|ip| !ip.is_loopback());
     }
-    Ok(addresses.iter().map(IpAddr::to_string).chain(args.name.iter().cloned()).collect())
+    let named = args.host.parse::<IpAddr>().is_err().then_some(&args.host);
+    Ok(addresses.iter().map(IpAddr::to_string).chain(named.into_iter().chain(&args.name).cloned()).collect())
 }
 
 /// Prints the addresses to open, one a line.

@@ -78,11 +78,12 @@ async function watch(signal) {
   const wish = { facingMode: "environment", width: { ideal: 1920 }, height: { ideal: 1440 } };
   const camera = await navigator.mediaDevices.getUserMedia({ video: wish });
   const release = () => camera.getTracks().forEach((track) => track.stop());
+  signal.addEventListener("abort", release);
   try {
     camera.getVideoTracks()[0].addEventListener("ended", () => showProblem(new Error("the camera was disconnected")));
-    signal.addEventListener("abort", release);
     video.srcObject = camera;
-    await video.play();
+    // A stream that is stopped before its first frame would never start to play.
+    await Promise.race([video.play(), new Promise((resolve) => signal.addEventListener("abort", resolve))]);
     if (signal.aborted) return;
     element("freeze").disabled = false;
     setStatus("Live");

@@ -34,9 +34,10 @@ async function start() {
     const { languages, default_from } = await api.languages();
     languages.sort((a, b) => a.name.localeCompare(b.name));
     const spoken = navigator.languages.map((tag) => tag.split("-")[0]);
-    offer(element("from"), [{ code: "auto", name: "Detect" }, ...languages.filter(({ from }) => from)], [default_from, "auto"]);
+    const sources = [{ code: "auto", name: "Detect" }, ...languages.filter(({ from }) => from)];
+    offer(element("from"), sources, [default_from, "auto"]);
     offer(element("to"), languages.filter(({ to }) => to), [localStorage.getItem("to"), ...spoken, "en"]);
-    setMode("start");
+    begin(() => setMode("start"));
   } catch (error) {
     showProblem(error);
   }

@@ -36,9 +36,10 @@ function paragraph(textContent, lang, className) {
 }
 
 export function showBlocks(blocks) {
+  const { to } = chosenLanguages();
   const items = blocks.map(({ text, language, translation, reason }) => {
     const item = document.createElement("li");
-    if (translation) item.append(paragraph(translation, element("to").value, "words"), paragraph(text, language, "small"));
+    if (translation) item.append(paragraph(translation, to, "words"), paragraph(text, language, "small"));
     else item.append(paragraph(text, language, "words"), paragraph(`Kept: ${reason}`, "en", "small"));
     return item;
   });
