@@ -31,6 +31,7 @@ mod geometry;
 mod ink;
 mod language;
 mod layout;
+pub mod live;
 mod ocr;
 pub mod picture;
 mod pipeline;

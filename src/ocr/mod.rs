@@ -92,16 +92,18 @@ impl Reader {
             if reading.confidence >= needed && letters > 0 {
                 return Some(reading);
             }
-            is_clearly_text(line).then(|| Reading { text: String::new(), places: Vec::new(), ..reading })
+            is_clearly_text(line, picture).then(|| Reading { text: String::new(), places: Vec::new(), ..reading })
         });
         Ok(judged.collect())
     }
 }
 
 /// Whether the detector is so sure of a line, and it is so large, that failing to read it needs explaining.
-fn is_clearly_text(line: &Found) -> bool {
+fn is_clearly_text(line: &Found, picture: &RgbImage) -> bool {
     let rect = line.region.rect;
-    line.score > 0.7 && rect.height() >= 16.0 && rect.width() >= 1.8 * rect.height()
+    // A regular texture, such as brickwork, can pass for one line that fills the picture.
+let fits = rect.height() < 0.8 * picture.width().min(picture.height()) as f32;
+fits && line.score > 0.7 && rect.height() >= 16.0 && rect.width() >= 1.8 * rect.height()
 }
 
 /// Reads each line the right way up.

@@ -80,7 +80,7 @@ impl Recognizer {
         }
         letters.pop_if(|last| last.letter == ' ');
         let solid = || letters.iter().filter(|letter| letter.letter != ' ');
-        let confidence = solid().map(|letter| letter.chance).sum::<f32>() / solid().count().max(1) as f32;
+        let confidence = solid().map(|letter| letter.chance).fold(0.0, |sum, chance| sum + chance) / solid().count().max(1) as f32;
         let (text, places) = settle(&letters).into_iter().map(|letter| (letter.letter, letter.x)).unzip();
         Reading { text: logical_order(text), confidence, region, places }
     }

@@ -90,7 +90,7 @@ impl Recognizers {
             let is_wordless = Script::of_text(&reading.text) == Some(Script::Latin) && reading.known_share() < 0.3;
             reading.confidence < if is_wordless { 0.93 } else { 0.75 }
         };
-        let clear = found.iter().zip(readings).filter(|(line, _)| is_clearly_text(line));
+        let clear = found.iter().zip(readings).filter(|(line, _)| is_clearly_text(line, picture));
         let (mut bad, good): (Vec<_>, Vec<_>) = clear.partition(|(_, reading)| reads_badly(reading));
         let area = |lines: &[(&Found, &Reading)]| lines.iter().map(|(line, _)| line.region.rect.area()).sum::<f32>();
         if area(&bad) <= 0.2 * area(&good) {

@@ -3,7 +3,7 @@
 use std::error::Error;
 
 use super::Format;
-use super::limits::{MAX_FILE_BYTES, MAX_PIXELS, MAX_SIDE};
+use super::limits::{MAX_FILE_BYTES, MAX_SIDE};
 
 /// Why a picture could not be read or written. A message is one line, and leaves naming the file to the caller.
 #[derive(Debug, thiserror::Error)]
@@ -24,16 +24,18 @@ pub enum PictureError {
     /// The file uses a part of its format that cannot be read.
     #[error("unsupported kind of picture: {0}")]
     Unsupported(String),
-    /// The header declares a size past [`MAX_PIXELS`] or [`MAX_SIDE`].
+    /// The header declares a size past the limit on pixels or [`MAX_SIDE`].
     #[error(
         "the picture is too large: {width} x {height} pixels, and the limit is {} megapixels and {MAX_SIDE} a side",
-        MAX_PIXELS / 1_000_000
+        .max_pixels / 1_000_000
     )]
     TooLarge {
         /// Declared width in pixels.
         width: u32,
         /// Declared height in pixels.
         height: u32,
+        /// [`MAX_PIXELS`](super::MAX_PIXELS), or the caller's lower limit.
+        max_pixels: u64,
     },
     /// The file is longer than [`MAX_FILE_BYTES`].
     #[error("the file is too large: the limit is {} GiB", MAX_FILE_BYTES >> 30)]

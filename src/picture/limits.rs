@@ -14,11 +14,11 @@ pub const MAX_FILE_BYTES: u64 = 2 << 30;
 /// The most bytes a decoder may spend on one piece of metadata.
 pub(super) const MAX_METADATA_BYTES: usize = 64 << 20;
 
-pub(super) fn check_size(width: u32, height: u32) -> Result<(), PictureError> {
+pub(super) fn check_size(width: u32, height: u32, max_pixels: u64) -> Result<(), PictureError> {
     if width == 0 || height == 0 {
         Err(PictureError::damaged("a side of zero pixels"))
-    } else if width.max(height) > MAX_SIDE || u64::from(width) * u64::from(height) > MAX_PIXELS {
-        Err(PictureError::TooLarge { width, height })
+    } else if width.max(height) > MAX_SIDE || u64::from(width) * u64::from(height) > max_pixels {
+        Err(PictureError::TooLarge { width, height, max_pixels })
     } else {
         Ok(())
     }

@@ -73,7 +73,15 @@ impl Picture {
     ///
     /// A page that fails does not stop the later ones, as long as they can still be found.
     pub fn pages(bytes: &[u8]) -> Result<impl Iterator<Item = Result<Self, PictureError>> + Send, PictureError> {
-        decode::pages(bytes)
+        Self::pages_within(bytes, MAX_PIXELS)
+    }
+
+    /// Like [`pages`](Self::pages), with a limit below [`MAX_PIXELS`] that is checked before a page is decoded.
+    pub fn pages_within(
+        bytes: &[u8],
+        max_pixels: u64,
+    ) -> Result<impl Iterator<Item = Result<Self, PictureError>> + Send, PictureError> {
+        decode::pages(bytes, max_pixels.min(MAX_PIXELS))
     }
 
     /// Reads a file and decodes its first page or frame.

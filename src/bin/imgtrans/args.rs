@@ -36,6 +36,9 @@ pub enum Command {
     Read(Read),
     /// Translate lines from standard input, one translated line each
     Text(Text),
+    /// Serve a web page and an HTTP API
+    #[cfg(feature = "server")]
+    Serve(crate::serve::Serve),
     /// List, fetch, import or remove the runtime and models
     #[command(subcommand)]
     Models(Models),

@@ -7,6 +7,8 @@ mod models;
 mod output;
 mod pictures;
 mod rows;
+#[cfg(feature = "server")]
+mod serve;
 mod setup;
 mod terminal;
 mod text;
@@ -57,6 +59,8 @@ fn run(cli: Cli) -> Finished {
         None => pictures::translate(&cli.pictures),
         Some(Command::Read(args)) => pictures::read(&args),
         Some(Command::Text(args)) => text::translate(&args),
+        #[cfg(feature = "server")]
+        Some(Command::Serve(args)) => serve::run(&args),
         Some(Command::Models(args)) => models::run(args),
         Some(Command::Languages) => languages::list(),
         Some(Command::Completions { shell }) => manual::completions(shell),

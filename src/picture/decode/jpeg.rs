@@ -17,14 +17,14 @@ const MAX_PIXELS_PER_BYTE: usize = 8 * 8 * 8;
 
 const END_OF_IMAGE: &[u8] = &[0xFF, 0xD9];
 
-pub(super) fn decode(bytes: &[u8]) -> Result<Decoded, PictureError> {
+pub(super) fn decode(bytes: &[u8], max_pixels: u64) -> Result<Decoded, PictureError> {
     // Headers are read leniently, since cameras pad them; the pixel data strictly, so that none is made up.
     let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
     let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options.set_strict_mode(false));
     decoder.decode_headers().map_err(explain)?;
     let info = decoder.info().ok_or_else(|| PictureError::damaged("no frame header"))?;
     let (width, height) = (u32::from(info.width), u32::from(info.height));
-    check_size(width, height)?;
+    check_size(width, height, max_pixels)?;
     let pixel_count = width as usize * height as usize;
     if pixel_count / MAX_PIXELS_PER_BYTE > bytes.len() {
         return Err(PictureError::damaged("too short for its size"));
@@ -40,7 +40,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Decoded, PictureError> {
         // not so in a file of several scans, which may end after any of them.
         Err(DecodeErrors::ExhaustedData) if has_one_scan && !bytes.ends_with(END_OF_IMAGE) => {
             drop(samples);
-            return decode(&[bytes, END_OF_IMAGE].concat());
+            return decode(&[bytes, END_OF_IMAGE].concat(), max_pixels);
         }
         outcome => outcome.map_err(explain)?,
     }

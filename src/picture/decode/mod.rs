@@ -47,8 +47,8 @@ pub(super) fn identify(bytes: &[u8]) -> Result<Container, PictureError> {
 
 type Pages<'a> = Box<dyn Iterator<Item = Result<Picture, PictureError>> + Send + 'a>;
 
-pub(super) fn pages(bytes: &[u8]) -> Result<Pages<'_>, PictureError> {
-    let decode: fn(&[u8]) -> Result<Decoded, PictureError> = match identify(bytes)? {
+pub(super) fn pages(bytes: &[u8], max_pixels: u64) -> Result<Pages<'_>, PictureError> {
+    let decode: fn(&[u8], u64) -> Result<Decoded, PictureError> = match identify(bytes)? {
         Container::Heif => heif::decode,
         Container::Writable(Format::Jpeg) => jpeg::decode,
         Container::Writable(Format::Png) => simple::png,
@@ -57,10 +57,12 @@ pub(super) fn pages(bytes: &[u8]) -> Result<Pages<'_>, PictureError> {
         Container::Writable(Format::Gif) => simple::gif,
         Container::Writable(Format::Tiff) => {
             let pages = catching_panics(|| tiff::find_pages(bytes))?.into_iter();
-            return Ok(Box::new(pages.map(|page| catching_panics(|| Ok(tiff::decode(bytes, page?)?.into_picture())))));
+            return Ok(Box::new(
+                pages.map(move |page| catching_panics(|| Ok(tiff::decode(bytes, page?, max_pixels)?.into_picture()))),
+            ));
         }
     };
-    Ok(Box::new(iter::once_with(move || catching_panics(|| Ok(decode(bytes)?.into_picture())))))
+    Ok(Box::new(iter::once_with(move || catching_panics(|| Ok(decode(bytes, max_pixels)?.into_picture())))))
 }
 
 /// A decoder's bug on a strange file must cost that file, not the batch or the server.

@@ -30,18 +30,18 @@ pub(super) fn has_signature(bytes: &[u8]) -> bool {
     kind == b"ftyp" && brands.iter().take(count).any(|brand| Brand::from_fourcc(brand).is_some())
 }
 
-pub(super) fn decode(bytes: &[u8]) -> Result<Decoded, PictureError> {
+pub(super) fn decode(bytes: &[u8], max_pixels: u64) -> Result<Decoded, PictureError> {
     // Built by hand because `Context::open` refuses the AVIF brand; nothing else reads `ftyp`.
     let ftyp = FileType { major: Brand::Mif1, effective: Brand::Mif1, minor_version: 0, compatible_count: 0 };
     let file = Context { file: bytes, ftyp, meta: heic_rs::meta::parse(bytes).map_err(explain)? };
     let primary = file.meta.primary;
     let properties = file.props(primary).map_err(explain)?;
 
-    let (colour, coding) = decode_item(&file, primary)?;
+    let (colour, coding) = decode_item(&file, primary, max_pixels)?;
     let mut image = match file.alpha_item(primary).map_err(explain)? {
         Some(alpha) => {
             let premultiplied = file.meta.refs.iter().any(|r| r.from == primary && r.kind == RefKind::Other(*b"prem"));
-            with_alpha(&colour, decode_item(&file, alpha)?.0, premultiplied).into()
+            with_alpha(&colour, decode_item(&file, alpha, max_pixels)?.0, premultiplied).into()
         }
         None => DynamicImage::from(colour),
     };
@@ -77,12 +77,12 @@ struct Coding {
 }
 
 /// Decodes a coded picture or a grid of them.
-fn decode_item(file: &Context, item: u32) -> Result<(RgbImage, Coding), PictureError> {
+fn decode_item(file: &Context, item: u32, max_pixels: u64) -> Result<(RgbImage, Coding), PictureError> {
     let properties = file.props(item).map_err(explain)?;
     let (width, height) = file.coded_size(item, &properties).map_err(explain)?;
-    check_size(width, height)?;
+    check_size(width, height, max_pixels)?;
     match file.grid(item).map_err(explain)? {
-        Some((grid, tiles)) => decode_grid(file, &grid, &tiles, properties.nclx),
+        Some((grid, tiles)) => decode_grid(file, &grid, &tiles, properties.nclx, max_pixels),
         None => decode_tile(file, item, (width, height), (width, height), None),
     }
 }
@@ -92,11 +92,12 @@ fn decode_grid(
     grid: &Grid,
     tiles: &[u32],
     colour: Option<Nclx>,
+    max_pixels: u64,
 ) -> Result<(RgbImage, Coding), PictureError> {
     let (width, height) = (grid.output_width, grid.output_height);
-    check_size(width, height)?;
+    check_size(width, height, max_pixels)?;
     let size = file.props(tiles[0]).and_then(|first| file.coded_size(tiles[0], &first)).map_err(explain)?;
-    check_size(size.0, size.1)?;
+    check_size(size.0, size.1, max_pixels)?;
     if width.div_ceil(size.0) != grid.columns || height.div_ceil(size.1) != grid.rows {
         return Err(PictureError::damaged("the tiles do not fit the grid"));
     }

@@ -18,10 +18,10 @@ use crate::picture::{Format, Origin, PictureError};
 
 type Decoder<'a> = tiff::decoder::Decoder<PageView<'a>>;
 
-pub(super) fn decode(bytes: &[u8], page: Page) -> Result<Decoded, PictureError> {
+pub(super) fn decode(bytes: &[u8], page: Page, max_pixels: u64) -> Result<Decoded, PictureError> {
     let mut decoder = Decoder::new(page.view(bytes)).map_err(explain)?;
     let (width, height) = decoder.dimensions().map_err(explain)?;
-    check_size(width, height)?;
+    check_size(width, height, max_pixels)?;
 
     let mut limits = Limits::default();
     // Room for four 16-bit samples a pixel.
