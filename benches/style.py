@@ -2,7 +2,8 @@
 
 usage: style.py IMGTRANS FOLDER [COUNT] [SEED]
 
-Needs Pillow, numpy, fontconfig and these Debian packages: fonts-noto-core fonts-liberation fonts-dejavu fonts-urw-base35
+Needs Pillow, numpy, fontconfig and these Debian packages:
+fonts-noto-core fonts-liberation fonts-dejavu fonts-urw-base35
 fonts-roboto-unhinted fonts-open-sans fonts-lato fonts-crosextra-carlito fonts-crosextra-caladea fonts-freefont-ttf
 fonts-linuxlibertine fonts-sil-charis fonts-paratype.
 """
@@ -88,7 +89,7 @@ def main(imgtrans: str, folder: str, count: str = "200", seed: str = "1") -> Non
     errors = []
     for sign in signs:
         block = max(rows[sign.name]["blocks"], key=lambda block: len(block["text"]), default=None)
-        style = block["style"] if block else {"size_px": 0, "color": "#ff00ff"}
+        style: dict = block["style"] if block else {"size_px": 0, "color": "#ff00ff"}
         right["size"].append(abs(style["size_px"] / sign.size - 1) <= 0.08)
         right["colour"].append(bool(np.abs(list(bytes.fromhex(style["color"][1:])) - sign.color).max() <= 16))
         for name, truth in ("bold", sign.bold), ("italic", sign.italic), ("serif", sign.family in SERIF):

@@ -55,7 +55,3 @@ pub use runtime::{Device, disable_telemetry};
 pub use store::{Installed, Progress, Store};
 pub use support::{Availability, Support};
 pub use translate::{Glossary, Translation, Translator};
-
-pub(crate) fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}

@@ -11,7 +11,24 @@ use super::rewrite::Rewriter;
 use crate::geometry::{Rect, point};
 use crate::plane::{Plane, median};
 use crate::runtime::{Array, Network, Runtime};
-use crate::{Error, Result, tune};
+use crate::{Error, Result};
+
+/// More pixels than this find no more on signs.
+const FIRST_LOOK_PIXELS: f32 = 0.25e6;
+/// A small picture is enlarged no more than this.
+const FIRST_LOOK_ZOOM: f32 = 1.2;
+/// Enough for a page of small print.
+const CLOSER_LOOK_PIXELS: f32 = 3e6;
+/// Enlarging further shows nothing new.
+const CLOSER_LOOK_ZOOM: f32 = 1.3;
+/// A line under this height in the network's pixels calls for a closer look.
+const SMALL: f32 = 15.0;
+/// The height that the closer look gives small lines.
+const COMFORTABLE: f32 = 24.0;
+/// Around small lines there may be smaller ones that the last look missed; in its pixels.
+const MARGIN: f32 = 16.0;
+/// A fainter line only hints at where to look closer.
+const LEAST_SCORE: f32 = 0.45;
 
 /// The network halves its input five times.
 const STRIDE: f32 = 32.0;
@@ -27,7 +44,7 @@ pub struct Detector {
 impl Detector {
     pub fn load(runtime: &Runtime, path: &Path, threads: usize) -> Result<Self> {
         let mut graph = Rewriter::open(path)?;
-        graph.speed_up(runtime.device, tune("DQ", 48.0) as usize);
+        graph.speed_up(runtime.device);
         Ok(Self { network: Network::new(runtime, graph.into_model(), threads)? })
     }
 
@@ -36,30 +53,30 @@ impl Detector {
         if whole.width().min(whole.height()) < 4.0 {
             return Ok(Vec::new());
         }
-        let mut scale = (tune("AREA", 0.25) * 1e6 / whole.area()).sqrt().min(tune("UP", 1.5));
+        let mut scale = (FIRST_LOOK_PIXELS / whole.area()).sqrt().min(FIRST_LOOK_ZOOM);
         let mut found = self.look(picture, whole, scale)?;
-        let most = (tune("MOST", 3.0) * 1e6 / whole.area()).sqrt();
+        let most = (CLOSER_LOOK_PIXELS / whole.area()).sqrt();
         for _ in 0..2 {
-            let is_small = |line: &Found| line.region.rect.height() * scale < tune("SMALL", 15.0);
+            let is_small = |line: &Found| line.region.rect.height() * scale < SMALL;
             let small: Vec<&Found> = found.iter().filter(|line| is_small(line)).collect();
             let closer = match median(small.iter().map(|line| line.region.rect.height())) {
-                Some(height) => tune("WANT", 24.0) / height,
+                Some(height) => COMFORTABLE / height,
                 // A large picture may hold only text that is too small to show at all.
                 None if found.is_empty() && whole.area() * scale * scale < 0.5e6 => scale * 2.0,
                 None => break,
             };
-            let margin = tune("MARGIN", 24.0) / scale;
+            let margin = MARGIN / scale;
             let around = small.iter().map(|line| line.region.bounds().grown(2.0 * margin, margin));
             let window = around.reduce(|a, b| a.union(b)).map_or(whole, |window| window.intersection(whole).snapped());
-            let closer = closer.min(tune("UP2", 1.3)).min(most * (whole.area() / window.area()).sqrt());
+            let closer = closer.min(CLOSER_LOOK_ZOOM).min(most * (whole.area() / window.area()).sqrt());
             if closer < scale * 1.25 {
                 break;
             }
             let seen = self.look(picture, window, closer)?;
-            found = merge(found, seen, window, whole, 2.0 * tune("SMALL", 15.0) / scale);
+            found = merge(found, seen, window, whole, 2.0 * SMALL / scale);
             scale = closer;
         }
-        found.retain(|line| line.score >= tune("SCORE", 0.45));
+        found.retain(|line| line.score >= LEAST_SCORE);
         Ok(found)
     }
 

@@ -19,7 +19,18 @@ use crate::geometry::{Rect, Region};
 use crate::runtime::Runtime;
 use crate::store::{DEFAULT_RECOGNIZER, DETECTOR, Need};
 use crate::words::{lexicon, words};
-use crate::{Error, Language, Result, Store, tune};
+use crate::{Error, Language, Result, Store};
+
+/// A reading of this confidence is not tried another way.
+const SURE: f32 = 0.9;
+/// The confidence that a reading needs: textures often pass for one letter, and seldom for a word.
+const LEAST_FOR_ONE_LETTER: f32 = 0.9;
+const LEAST_FOR_WORDS: f32 = 0.7;
+const LEAST_OTHERWISE: f32 = 0.8;
+/// A box of this share of the picture's shorter side may hold an arc.
+const LARGE_SHARE: f32 = 0.12;
+/// How much better a line must read upside down or bent.
+const TURNING_BAR: f32 = 0.1;
 
 /// One line as the recogniser read it.
 #[derive(Clone, Debug)]
@@ -48,7 +59,7 @@ impl Reading {
     }
 
     fn is_sure(&self) -> bool {
-        self.confidence >= tune("SURE", 0.9)
+        self.confidence >= SURE
     }
 }
 
@@ -85,9 +96,9 @@ impl Reader {
         let judged = readings.into_iter().zip(found).filter_map(|(reading, line)| {
             let letters = reading.text.chars().filter(|c| c.is_alphanumeric()).count();
             let needed = match (letters, reading.known_share() > 0.6) {
-                (0 | 1, _) => tune("CONF1", 0.9),
-                (_, true) => tune("CONFW", 0.7),
-                _ => tune("CONF", 0.8),
+                (0 | 1, _) => LEAST_FOR_ONE_LETTER,
+                (_, true) => LEAST_FOR_WORDS,
+                _ => LEAST_OTHERWISE,
             };
             if reading.confidence >= needed && letters > 0 {
                 return Some(reading);
@@ -102,8 +113,8 @@ impl Reader {
 fn is_clearly_text(line: &Found, picture: &RgbImage) -> bool {
     let rect = line.region.rect;
     // A regular texture, such as brickwork, can pass for one line that fills the picture.
-let fits = rect.height() < 0.8 * picture.width().min(picture.height()) as f32;
-fits && line.score > 0.7 && rect.height() >= 16.0 && rect.width() >= 1.8 * rect.height()
+    let fits = rect.height() < 0.8 * picture.width().min(picture.height()) as f32;
+    fits && line.score > 0.7 && rect.height() >= 16.0 && rect.width() >= 1.8 * rect.height()
 }
 
 /// Reads each line the right way up.
@@ -123,12 +134,12 @@ fn read_all(recognizer: &Recognizer, picture: &RgbImage, found: &[Found]) -> Res
             let mut others = Vec::new();
             others.push(line.region.upside_down());
             let Rect { top, bottom, left, right } = line.region.rect;
-            if bottom - top > tune("BIG", 0.1) * picture.height().min(picture.width()) as f32
+            if bottom - top > LARGE_SHARE * picture.height().min(picture.width()) as f32
                 && (1.5..6.0).contains(&((right - left) / (bottom - top)))
             {
                 others.extend(regions::arcs_within(&line.region));
             }
-            let bar = first.merit() + if is_steep { 0.0 } else { tune("FLIP", 0.1) };
+            let bar = first.merit() + if is_steep { 0.0 } else { TURNING_BAR };
             let readings = others.into_iter().map(read).collect::<Result<Vec<_>>>()?;
             Ok(readings
                 .into_iter()

@@ -9,7 +9,7 @@ use crate::geometry::Region;
 use crate::plane::Plane;
 use crate::runtime::{Array, Network, Runtime};
 use crate::store::{DEFAULT_RECOGNIZER, Need, OcrNetwork, Store};
-use crate::{Error, Result, Script, tune};
+use crate::{Error, Result, Script};
 
 const HEIGHT: usize = 48;
 /// Input columns for each step of the output.
@@ -30,7 +30,7 @@ impl Recognizer {
         let letters =
             graph.alphabet.take().ok_or_else(|| Error::Model(format!("{} holds no alphabet", path.display())))?;
         if *source == DEFAULT_RECOGNIZER {
-            graph.speed_up(runtime.device, tune("RQ", 96.0) as usize);
+            graph.speed_up(runtime.device);
         }
         graph.keep_best_classes();
         let letter = |line: &str| line.chars().next().map(|letter| if letter.is_whitespace() { ' ' } else { letter });
@@ -39,7 +39,7 @@ impl Recognizer {
     }
 
     pub fn read(&self, picture: &RgbImage, region: Region) -> Result<Reading> {
-        let natural = region.rect.width() / region.rect.height() * HEIGHT as f32 * tune("STRETCH", 1.0);
+        let natural = region.rect.width() / region.rect.height() * HEIGHT as f32;
         let width = ((natural / STEP as f32).round() as usize * STEP).clamp(2 * STEP, WIDEST);
         let strip = Plane::straighten(picture, &region, width, HEIGHT);
         // [1, 3, HEIGHT, width]: blue, green and red in -1..=1.
@@ -80,7 +80,8 @@ impl Recognizer {
         }
         letters.pop_if(|last| last.letter == ' ');
         let solid = || letters.iter().filter(|letter| letter.letter != ' ');
-        let confidence = solid().map(|letter| letter.chance).fold(0.0, |sum, chance| sum + chance) / solid().count().max(1) as f32;
+        let confidence =
+            solid().map(|letter| letter.chance).fold(0.0, |sum, chance| sum + chance) / solid().count().max(1) as f32;
         let (text, places) = settle(&letters).into_iter().map(|letter| (letter.letter, letter.x)).unzip();
         Reading { text: logical_order(text), confidence, region, places }
     }

@@ -2,7 +2,15 @@
 
 use crate::geometry::{Frame, Point, Rect, Region, point};
 use crate::plane::{Plane, middle, quantile};
-use crate::tune;
+
+/// The map's value from which a cell belongs to a kernel.
+const THRESHOLD: f32 = 0.2;
+/// An arc is taken if it is this much thinner than the straight box.
+const ARC_GAIN: f32 = 0.75;
+/// DB's ratio: a kernel grows by this times its area over its perimeter.
+const UNCLIP: f32 = 1.35;
+/// Ends grow more, since a clipped first letter costs a word.
+const END_GROWTH: f32 = 1.5;
 
 /// A probable line of text.
 #[derive(Clone, Copy, Debug)]
@@ -15,17 +23,17 @@ pub struct Found {
 
 /// `place` takes a point of the map to the picture, where a cell is `cell` pixels wide.
 pub fn regions(map: &Plane<f32>, cell: f32, place: impl Fn(Point) -> Point) -> Vec<Found> {
-    let threshold = tune("THR", 0.25);
+    let threshold = THRESHOLD;
     let kernel = |cells: Vec<(usize, usize)>| {
         let points: Vec<Point> = cells.iter().map(|&at| place(middle(at))).collect();
         let straight = smallest_box(&cells, &points, cell);
         let is_better = |arc: &Region| {
-            arc.rect.height() < tune("ARC", 0.75) * straight.rect.height() && arc.rect.width() > 3.5 * arc.rect.height()
+            arc.rect.height() < ARC_GAIN * straight.rect.height() && arc.rect.width() > 3.5 * arc.rect.height()
         };
         let mut region = arc(&points, cell).filter(is_better).unwrap_or(straight);
         let (width, height) = (region.rect.width(), region.rect.height());
-        let growth = tune("UNCLIP", 1.4) * width * height / (2.0 * (width + height));
-        region.rect = region.rect.grown(growth * tune("UX", 1.5), growth);
+        let growth = UNCLIP * width * height / (2.0 * (width + height));
+        region.rect = region.rect.grown(growth * END_GROWTH, growth);
         (Found { region, score: cells.iter().map(|&at| map[at]).sum::<f32>() / cells.len() as f32 }, cells)
     };
     let mut kernels: Vec<(Found, Vec<_>)> = Vec::new();
@@ -36,7 +44,7 @@ pub fn regions(map: &Plane<f32>, cell: f32, place: impl Fn(Point) -> Point) -> V
             kernels.iter().enumerate().filter(|(_, old)| overlap_in_line(&old.0, &new.0)).find_map(|(at, old)| {
                 let whole = kernel([&old.1[..], &new.1].concat());
                 let tallest = old.0.region.rect.height().max(new.0.region.rect.height());
-                (whole.0.region.rect.height() < tune("MT", 1.5) * tallest).then_some((at, whole))
+                (whole.0.region.rect.height() < 1.5 * tallest).then_some((at, whole))
             })
         {
             kernels.swap_remove(at);
@@ -50,7 +58,7 @@ pub fn regions(map: &Plane<f32>, cell: f32, place: impl Fn(Point) -> Point) -> V
 /// Whether an end of one line reaches into the other.
 fn overlap_in_line(a: &Found, b: &Found) -> bool {
     let reaches = |a: &Region, b: &Region| {
-        let (inset, y) = (tune("INSET", 0.2) * a.rect.height(), a.rect.centre().y);
+        let (inset, y) = (0.2 * a.rect.height(), a.rect.centre().y);
         let core = Region { rect: b.rect.grown(0.0, -0.15 * b.rect.height()), ..*b };
         [a.rect.left + inset, a.rect.right - inset].into_iter().any(|x| core.contains(a.frame.to_picture(point(x, y))))
     };
@@ -80,8 +88,7 @@ pub fn arcs_within(region: &Region) -> Vec<Region> {
 
 /// The region that holds the points in the given frame, with its origin moved to their middle if it is straight.
 fn fitted(frame: Frame, points: &[Point], cell: f32) -> Region {
-    let rect = Rect::around(points.iter().map(|&p| frame.from_picture(p)))
-        .grown(cell * tune("CELL", 0.25), cell * tune("CELL", 0.25));
+    let rect = Rect::around(points.iter().map(|&p| frame.from_picture(p))).grown(cell * 0.25, cell * 0.25);
     let half = point(rect.width(), rect.height()) * 0.5;
     let frame = Frame { origin: frame.to_picture(rect.centre()), ..frame };
     Region { frame, rect: Rect::around([half * -1.0, half]) }

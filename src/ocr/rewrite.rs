@@ -11,7 +11,7 @@ use prost::bytes::Bytes;
 use crate::error::at;
 use crate::runtime::graph::{Graph, Value};
 use crate::runtime::int8::{Matrix, transposed};
-use crate::runtime::onnx::{Attribute, Element, Model, Node, Tensor};
+use crate::runtime::onnx::{Element, Model, Node, Tensor};
 use crate::{Device, Error, Result};
 
 /// Weights below this do nothing, but they and their products are denormal, which is slow. The detector has 255,961.
@@ -37,8 +37,8 @@ impl Rewriter {
         Ok(Self { graph: Graph::from(model.graph), opset, constants, alphabet })
     }
 
-    /// For PP-OCRv6. The int8 products are the CPU's alone, and only of at least `narrowest` channels.
-    pub fn speed_up(&mut self, device: Device, narrowest: usize) {
+    /// For PP-OCRv6. The int8 products are the CPU's alone.
+    pub fn speed_up(&mut self, device: Device) {
         self.drop_identities();
         self.replace(["Conv", "Add"], Self::fold_bias);
         self.replace(["Div", "Erf", "Add", "Mul", "Mul"], |this, [divide, ..]| {
@@ -52,9 +52,10 @@ impl Rewriter {
             is_spatial.then(|| this.graph.op("GlobalAveragePool", &[&mean.inputs[0]]))
         });
         if device == Device::Cpu {
-            self.replace(["Conv", "Gelu", "Conv"], |this, [wide, _, narrow]| {
-                this.quantize_mixer(wide, narrow, narrowest)
+            self.replace(["Conv", "Gelu", "Conv", "Add"], |this, [wide, _, narrow, add]| {
+                add.inputs.contains(&wide.inputs[0]).then(|| this.quantize_mixer(wide, narrow, true))?
             });
+            self.replace(["Conv", "Gelu", "Conv"], |this, [wide, _, narrow]| this.quantize_mixer(wide, narrow, false));
             self.replace(["MatMul", "Add"], Self::quantize_classifier);
         }
     }
@@ -145,22 +146,23 @@ impl Rewriter {
     }
 
     /// Two 1x1 convolutions around a GELU, which hold most of the work, become int8 products with channels last.
-    fn quantize_mixer(&mut self, wide: &Node, narrow: &Node, narrowest: usize) -> Option<Value> {
+    fn quantize_mixer(&mut self, wide: &Node, narrow: &Node, is_residual: bool) -> Option<Value> {
         let weights = |node: &Node| {
             let is_plain = node.attributes.iter().all(|attribute| {
                 attribute.ints.iter().chain(&attribute.int).all(|&value| value == i64::from(attribute.name != "pads"))
             });
             let ([_, kernel, bias], true) = (node.inputs[..].as_array()?, is_plain) else { return None };
             let [_, columns, 1, 1] = self.constants.get(kernel)?.shape[..] else { return None };
-            let columns = usize::try_from(columns).ok().filter(|&columns| columns >= narrowest)?;
+            let columns = usize::try_from(columns).ok().filter(|&columns| columns > 0)?;
             Some((Matrix::quantize(&self.floats(kernel)?, columns), bias.clone()))
         };
         let (first, second) = (weights(wide)?, weights(narrow)?);
-        let x = self.graph.transpose(&wide.inputs[0], &[0, 2, 3, 1]);
-        let x = self.product(&x, &first.0, &first.1);
+        let input = self.graph.transpose(&wide.inputs[0], &[0, 2, 3, 1]);
+        let x = self.product(&input, &first.0, &first.1);
         let x = self.graph.op("ms:Gelu", &[&x]);
         let x = self.product(&x, &second.0, &second.1);
-        Some(self.graph.op_with("Transpose", &[&x], &[Attribute::of_ints("perm", &[0, 3, 1, 2])]))
+        let x = if is_residual { self.graph.op("Add", &[&input, &x]) } else { x };
+        Some(self.graph.transpose(&x, &[0, 3, 1, 2]))
     }
 
     fn quantize_classifier(&mut self, [product, add]: &[Node; 2]) -> Option<Value> {

@@ -1,7 +1,14 @@
 //! Lets the lexicon settle the recogniser's near ties: a lost space, or one wrong letter in what is otherwise a word.
 
-use crate::tune;
 use crate::words::lexicon::least_cost;
+
+/// Of a second choice against the first.
+const LEAST_ODDS: f32 = 0.02;
+/// Of a respelling: the word's cost in the lexicon plus that of overruling the recogniser.
+const MOST_COST: f32 = 16.0;
+/// Letters this many usual steps apart may have a space between them.
+const APART: f32 = 1.3;
+const LEAST_SPACE_CHANCE: f32 = 0.01;
 
 /// A character of a reading.
 #[derive(Clone, Copy, Debug)]
@@ -50,9 +57,9 @@ fn respelt(token: &[Letter]) -> Option<Vec<Letter>> {
             .chain(inserted)
             .map(move |(middle, odds)| ([&token[..at], &middle, &token[at + 1..]].concat(), odds))
     });
-    let words = edits.filter(|(word, odds)| *odds > tune("ODDS", 0.02) && word.len() >= 4);
+    let words = edits.filter(|(word, odds)| *odds > LEAST_ODDS && word.len() >= 4);
     let scored = words.filter_map(|(word, odds)| Some((least_cost(&text(&word))? - odds.ln(), word)));
-    scored.filter(|(cost, _)| *cost < tune("RESP", 16.0)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, word)| word)
+    scored.filter(|(cost, _)| *cost < MOST_COST).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, word)| word)
 }
 
 /// The token as several words, where the recogniser nearly saw the spaces or the letters stand apart.
@@ -61,8 +68,8 @@ fn spaced(token: &[Letter]) -> Option<Vec<Letter>> {
     let space_cost = |after: usize| {
         let (letter, next) = (token[after], token[after + 1]);
         let chance = letter.skipped.filter(|(skipped, _)| *skipped == ' ').map_or(0.0, |(_, chance)| chance);
-        let is_apart = next.x - letter.x > tune("APART", 1.3) * pitch;
-        (chance > tune("SPACE", 0.01) || is_apart).then(|| -chance.max(if is_apart { 0.05 } else { 0.0 }).ln())
+        let is_apart = next.x - letter.x > APART * pitch;
+        (chance > LEAST_SPACE_CHANCE || is_apart).then(|| -chance.max(if is_apart { 0.05 } else { 0.0 }).ln())
     };
     // For each length: the least cost of that many letters as words, and where the last word starts.
     let mut best: Vec<Option<(f32, usize)>> = vec![Some((0.0, 0))];

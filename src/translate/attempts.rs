@@ -6,7 +6,12 @@ use super::engines::{Leg, Translator, run};
 use super::neural::{Candidate, Search};
 use super::text::{around_numbers, cased_like, clauses, is_name, runs};
 use crate::words::{lexicon, skeleton, words};
-use crate::{Language, Reason, Result, tune};
+use crate::{Language, Reason, Result};
+
+/// In mean log chance a piece, like the two below.
+const RIVAL_WITHIN: f32 = 0.25;
+const LEAST_SURENESS: f32 = -1.2;
+const LEAST_SURENESS_OF_COINAGE: f32 = -0.75;
 
 /// A longer sentence is useful even with a wrong word in it.
 const SHORT_WORDS: usize = 5;
@@ -126,14 +131,11 @@ impl Attempts<'_> {
         // GNMT makes words up out of pieces when it does not know one. A close rival without such words is better.
         let is_real = |candidate: &Candidate| !has_coinage(source, &candidate.text, self.to);
         let rival = (!is_real(best))
-            .then(|| sound.find(|rival| rival.sureness > best.sureness - tune("RIVAL", 0.25) && is_real(rival)));
+            .then(|| sound.find(|rival| rival.sureness > best.sureness - RIVAL_WITHIN && is_real(rival)));
         let (chosen, least) = match rival {
-            Some(None) => (best, tune("GUESS2", -1.0)),
-            rival => (rival.flatten().unwrap_or(best), tune("GUESS", -1.6)),
+            Some(None) => (best, LEAST_SURENESS_OF_COINAGE),
+            rival => (rival.flatten().unwrap_or(best), LEAST_SURENESS),
         };
-        if std::env::var_os("SURE").is_some() {
-            eprintln!("{:.2} {} {source} => {}", chosen.sureness, is_real(chosen), chosen.text);
-        }
         if self.is_strict && chosen.sureness < least && words(source).count() <= SHORT_WORDS {
             return Err(Reason::Doubtful("the model was only guessing"));
         }

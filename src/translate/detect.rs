@@ -5,7 +5,10 @@ use whatlang::Lang;
 use super::text::{is_name, misread_digits, spelt_days, without_literals};
 use crate::words::lexicon::{self, CODES};
 use crate::words::{starts_upper, words};
-use crate::{Language, Reason, Script, tune};
+use crate::{Language, Reason, Script};
+
+/// A picture is murky with this many doubtful letters for each one in a word.
+const MURKY: f32 = 1.5;
 
 /// The cost of a word that a language lacks: a little rarer than the rarest that it has.
 const UNKNOWN_COST: f32 = 17.5;
@@ -92,8 +95,7 @@ pub fn detect(texts: &[&str], from: Option<Language>, to: Option<Language>) -> V
     // Where much is unread or no words, a short real word may be a misreading of another script.
     let doubtful: usize = latin().map(|text| text.letters - text.known[text.best(&prior)]).sum::<usize>()
         + 6 * texts.iter().filter(|text| text.is_empty()).count();
-    let is_murky =
-        doubtful as f32 > tune("MURK", 1.5) * latin().map(|text| text.known[text.best(&prior)]).sum::<usize>() as f32;
+    let is_murky = doubtful as f32 > MURKY * latin().map(|text| text.known[text.best(&prior)]).sum::<usize>() as f32;
 
     let decide = |(text, original): (&Evidence, &&str)| {
         let script = match text.script {
@@ -190,10 +192,7 @@ fn by_trigrams(text: &str, script: Script) -> Option<Language> {
     let known = |lang: &Lang| lang.code().parse().ok().filter(|language: &Language| language.script() == script);
     let detector =
         whatlang::Detector::with_allowlist(Lang::all().iter().copied().filter(|lang| known(lang).is_some()).collect());
-    detector
-        .detect(text)
-        .filter(|info| info.confidence() > f64::from(tune("TRI", 0.6)))
-        .and_then(|info| known(&info.lang()))
+    detector.detect(text).filter(|info| info.confidence() > 0.6).and_then(|info| known(&info.lang()))
 }
 
 #[cfg(test)]

@@ -30,6 +30,9 @@ pub enum Answer {
     Dead,
 }
 
+/// A pair, a model, and one or two vocabularies.
+type Pack<'a> = (&'a str, &'a [u8], &'a [&'a [u8]]);
+
 #[derive(Clone)]
 pub struct Mirror {
     pub url: String,
@@ -68,8 +71,8 @@ impl Mirror {
         command
     }
 
-    /// Publishes packs as Mozilla does. Each is a pair, a model, and one or two vocabularies.
-    pub fn serve_packs(&self, packs: &[(&str, &[u8], &[&[u8]])]) {
+    /// Publishes packs as Mozilla does.
+    pub fn serve_packs(&self, packs: &[Pack<'_>]) {
         let publish = |path: String, bytes: &[u8]| {
             self.serve(&format!("firefox/{path}"), Answer::File(gzip(bytes)));
             json!({"path": path})
