@@ -273,3 +273,25 @@ impl Engine {
 fn texts(blocks: &[Block]) -> Vec<&str> {
     blocks.iter().map(|block| block.text.as_str()).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::Precision;
+
+    /// No test machine needs a card: the CPU runs the graphs that CUDA would get.
+    #[test]
+    fn the_float_graphs_give_the_text_of_the_int8_ones() {
+        let int8 = Engine::new(Settings { translator: Some(Translator::Gnmt), ..Settings::default() }).unwrap();
+        let mut float = Engine::new(Settings { translator: Some(Translator::Gnmt), ..Settings::default() }).unwrap();
+        float.runtime.precision = Precision::Float;
+        float.translating.engines = Engines::new(&float.runtime, &float.store);
+        let picture = Picture::open(concat!(env!("CARGO_MANIFEST_DIR"), "/samples/car-park.jpg")).unwrap();
+        let [int8, float] = [int8, float].map(|engine| {
+            let (report, _) = engine.overlay(picture.rgb(), &Job::to("es".parse().unwrap())).unwrap();
+            report.blocks.into_iter().map(|block| (block.text, block.outcome)).collect::<Vec<_>>()
+        });
+        assert_eq!((int8.len(), &int8[..2], &int8[2].0), (3, &float[..2], &float[2].0));
+        assert!(float[2].1.as_ref().and_then(|outcome| outcome.translation()).unwrap().contains("puerta"));
+    }
+}

@@ -88,21 +88,42 @@ pub fn find(matte: &Matte, strip: &Strip, text: &str) -> Rule {
     let feet: Vec<Point> = bottoms.iter().copied().filter(|p| p.y >= lowest).collect();
     let expected = if level.abs() <= leeway || leeway == 0.0 { level } else { 0.0 };
     let (slope, mut base, _) = crowded_line(&feet, expected, leeway, 12, box_height);
+    let is_square = Script::of_text(text).is_some_and(Script::is_square);
+    let foot_share = if is_square { 0.85 } else { 0.55 };
+    if is_square {
+        base = quantile(bottoms.iter().map(|p| p.y - slope * p.x), foot_share).unwrap_or(base);
+    }
+    // A curled page waves about any simple curve, so a long line's heights are taken from the feet nearby.
+    let window = if length > 8.0 * box_height { (2.5 * box_height) as usize } else { usize::MAX };
+    let heights = tops.chunks(window.max(1)).zip(bottoms.chunks(window.max(1))).flat_map(|(tops, bottoms)| {
+        let near = quantile(bottoms.iter().map(|p| p.y - slope * p.x), foot_share)
+            .filter(|_| window != usize::MAX && 2 * tops.len() > window);
+        tops.iter().map(move |p| point(p.x, near.unwrap_or(base) + slope * p.x - p.y))
+    });
+    let heights: Vec<Point> = heights.collect();
     let mut taper = 0.0;
     if length > 3.0 * box_height && !is_curved {
         let (top_slope, top, _) = crowded_line(&tops, slope, leeway, 12, box_height);
-        taper = ((top_slope - slope) / (base - top).max(0.3 * box_height)).clamp(-0.45 / length, 0.45 / length);
+        // The letters at the two ends must bear it out.
+        let third = heights.len().div_ceil(3);
+        let [left, right] = [&heights[..third], &heights[heights.len() - third..]]
+            .map(|end| quantile(end.iter().map(|p| p.y), 0.6).unwrap_or(1.0));
+        let seen = (1.3 * (left - right) / (left + right).max(1.0) * 3.0).clamp(-0.45, 0.45) / length;
+        taper = ((top_slope - slope) / (base - top).max(0.3 * box_height)).min(seen.max(0.0)).max(seen.min(0.0));
     }
-    if Script::of_text(text).is_some_and(Script::is_square) {
-        base = quantile(bottoms.iter().map(|p| p.y - slope * p.x), 0.85).unwrap_or(base);
-    }
-    let heights = tops.iter().map(|p| (base + slope * p.x - p.y) / (1.0 - taper * p.x));
+    let heights = || heights.iter().map(|p| p.y / (1.0 - taper * p.x));
     // A tall letter reaches its height in about a fifth of its columns, a capital in most.
     let tall = tall_share(text).max(if text.contains(['i', 'j', 't']) { 0.1 } else { 0.0 });
     let share = if tall > 0.0 { 1.0 - 0.1 * tall - 0.12 * tall.powi(3) } else { 0.8 };
     // Broken or tangled ink can give any height; the detector's box is never far off.
-    let believable = if tall > 0.0 { 0.38 } else { 0.25 } * box_height..1.05 * box_height;
-    let height = quantile(heights, share).filter(|height| believable.contains(height)).unwrap_or(0.62 * box_height);
+    let believable =
+        if tall > 0.0 && matte.letter_height.is_none() { 0.38 } else { 0.25 } * box_height..1.05 * box_height;
+    // A border, a pictogram or the line above can pass for tall letters, but not for most of the line.
+    let usual = matte.letter_height.filter(|_| !is_square).or_else(|| quantile(heights(), 0.5)).unwrap_or(0.0);
+    let (most, likely) = if tall > 0.8 { (1.2, 1.0) } else { (1.7, 1.45) };
+    let height = quantile(heights(), share)
+        .map(|height| if height > most * usual && text.len() > 4 { likely * usual } else { height });
+    let height = height.filter(|height| believable.contains(height)).unwrap_or(0.55 * box_height);
     Rule { origin: point(middle, base), slope, bend, taper, height }
 }
 

@@ -11,20 +11,23 @@ pub struct Matte {
     pub cover: Plane<f32>,
     /// For each column with ink: its x, and the top and bottom of the ink. Never empty.
     pub columns: Vec<(f32, f32, f32)>,
+    /// The height of the usual letter, where the letters stand apart.
+    pub letter_height: Option<f32>,
 }
 
-/// `span` runs from the middle of the first letter to that of the last, in cells.
-pub fn find(strip: &Strip, span: Range<f32>) -> Matte {
+/// `span` runs from the middle of the first letter to that of the last, in cells; `expected` counts them.
+pub fn find(strip: &Strip, span: Range<f32>, expected: usize) -> Matte {
     let (darkness, certainty) = darkness(strip);
     let pick = |darkness: &Plane<f32>| {
         let (any_ink, contrast) = coverage(darkness, strip.inner);
-        let (own, area) = letters(&any_ink, strip.inner, span.clone());
-        (any_ink, own, area * contrast)
+        let (own, area, bodies) = letters(&any_ink, strip.inner, span.clone());
+        // A few large shapes are more likely a plate or a pictogram than these letters.
+        (any_ink, own, area * contrast * (bodies.len() as f32 / expected as f32).min(0.7), bodies)
     };
     let first = pick(&darkness);
     // On a tight plate or beside a shadow the rim misleads. The right way round, the whole letters hold more ink.
     let second = (certainty < 0.6 || first.2 == 0.0).then(|| pick(&darkness.map(|value| -value)));
-    let (any_ink, own, _) = second.filter(|second| second.2 > 1.3 * first.2).unwrap_or(first);
+    let (any_ink, own, _, bodies) = second.filter(|second| second.2 > 1.3 * first.2).unwrap_or(first);
     let own = own.spread(1, |a, b| a | b);
     let cover = any_ink.zip(&own, |cover, is_own| if is_own { cover } else { 0.0 });
     let mut columns: Vec<_> = (0..cover.width).filter_map(|x| extent(&cover, x)).collect();
@@ -33,7 +36,9 @@ pub fn find(strip: &Strip, span: Range<f32>) -> Matte {
             strip.inner.grown(-0.1 * strip.inner.height(), -0.15 * strip.inner.height());
         columns = vec![(left, top, bottom), (right.max(left + 1.0), top, bottom)];
     }
-    Matte { cover, columns }
+    let letter_height =
+        median(bodies.iter().map(Rect::height)).filter(|_| bodies.len() > 3 && 2 * bodies.len() > expected);
+    Matte { cover, columns, letter_height }
 }
 
 /// The ends of the ink in a column, to a fraction of a cell.
@@ -113,13 +118,13 @@ fn coverage(darkness: &Plane<f32>, inner: Rect) -> (Plane<f32>, f32) {
     )
 }
 
-/// The cells of ink that belong to this line, and how many of them are in whole letters.
-fn letters(cover: &Plane<f32>, inner: Rect, span: Range<f32>) -> (Plane<bool>, f32) {
+/// The cells of ink that belong to this line, how many of them are in whole letters, and the boxes of those.
+fn letters(cover: &Plane<f32>, inner: Rect, span: Range<f32>) -> (Plane<bool>, f32, Vec<Rect>) {
     let height = inner.height();
     let reach = Rect { left: span.start - 0.45 * height, right: span.end + 0.45 * height, ..inner };
     let reach = reach.intersection(inner.grown(0.1 * height, 0.0));
     let (mut own, mut marks, mut tangled) = (cover.map(|_| false), Vec::new(), Vec::new());
-    let (mut bodies, mut area) = (Vec::new(), 0.0);
+    let (mut shapes, mut bodies, mut area) = (Vec::new(), Vec::new(), 0.0);
     for shape in cover.components(|cover| cover > 0.45) {
         let bounds = Rect::around(shape.iter().map(|&at| middle(at))).grown(0.5, 0.5);
         let is_rule = bounds.width() > 1.5 * height && bounds.height() < 0.25 * height;
@@ -133,6 +138,17 @@ fn letters(cover: &Plane<f32>, inner: Rect, span: Range<f32>) -> (Plane<bool>, f
         } else if !is_level || bounds.height() < 0.25 * height {
             marks.push((bounds, shape));
         } else if !is_beside || reach.contains(bounds.centre()) && overhang < 0.0 {
+            shapes.push((bounds, shape));
+        }
+    }
+    // No letter is over twice as high as most.
+    let tallest = median(shapes.iter().map(|(bounds, _)| bounds.height()))
+        .filter(|_| shapes.len() > 3)
+        .map_or(f32::MAX, |usual| 2.1 * usual);
+    for (bounds, shape) in shapes {
+        if bounds.height() > tallest {
+            tangled.extend(shape);
+        } else {
             shape.iter().for_each(|&at| own[at] = true);
             bodies.push(bounds);
             area += shape.len() as f32;
@@ -150,5 +166,5 @@ fn letters(cover: &Plane<f32>, inner: Rect, span: Range<f32>) -> (Plane<bool>, f
             shape.into_iter().for_each(|at| own[at] = true);
         }
     }
-    (own, area)
+    (own, area, bodies)
 }

@@ -67,7 +67,7 @@ pub(crate) fn measure(picture: &RgbImage, reading: &Reading) -> Ink {
     let to_column = |x: f32| (x - strip.region.rect.left) * strip.scale;
     let span =
         reading.places.first().zip(reading.places.last()).map(|(&first, &last)| to_column(first)..to_column(last));
-    let matte = matte::find(&strip, span.unwrap_or(strip.inner.left..strip.inner.right));
+    let matte = matte::find(&strip, span.unwrap_or(strip.inner.left..strip.inner.right), reading.places.len().max(1));
     let rule = baseline::find(&matte, &strip, &reading.text);
     let face = face::measure(&matte.cover, &rule, &reading.text);
     let script = Script::of_text(&reading.text).unwrap_or(Script::Latin);

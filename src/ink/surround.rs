@@ -110,7 +110,7 @@ fn stroke_color(colors: &Plane<Color>, cover: &Plane<f32>, ground: Color) -> Col
         colors.data.iter().zip(&depth.data).filter(|(_, depth)| **depth >= heart).map(|(color, _)| *color).collect();
     // A thin stroke is all edge: only its strongest cells come near its colour.
     let least =
-        quantile(inks.iter().map(|&ink| distance(ink, ground)), if heart < 2.0 { 0.7 } else { 0.2 }).unwrap_or(0.0);
+        quantile(inks.iter().map(|&ink| distance(ink, ground)), (1.5 - 0.4 * heart).clamp(0.2, 0.88)).unwrap_or(0.0);
     inks.retain(|&ink| distance(ink, ground) >= least);
     median_color(&inks).unwrap_or(ground.map(|part| if part > 128.0 { 0.0 } else { 255.0 }))
 }

@@ -32,7 +32,7 @@ const LEAST_SCORE: f32 = 0.45;
 
 /// The network halves its input five times.
 const STRIDE: f32 = 32.0;
-const LONGEST_SIDE: f32 = 4096.0;
+const LONGEST_SIDE: f32 = 8192.0;
 /// ImageNet's statistics, which the network's blue, green and red inputs were normalised with in that order.
 const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
 const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
@@ -44,7 +44,7 @@ pub struct Detector {
 impl Detector {
     pub fn load(runtime: &Runtime, path: &Path, threads: usize) -> Result<Self> {
         let mut graph = Rewriter::open(path)?;
-        graph.speed_up(runtime.device);
+        graph.speed_up(runtime.precision);
         Ok(Self { network: Network::new(runtime, graph.into_model(), threads)? })
     }
 
@@ -56,7 +56,7 @@ impl Detector {
         let mut scale = (FIRST_LOOK_PIXELS / whole.area()).sqrt().min(FIRST_LOOK_ZOOM);
         let mut found = self.look(picture, whole, scale)?;
         let most = (CLOSER_LOOK_PIXELS / whole.area()).sqrt();
-        for _ in 0..2 {
+        for _ in 0..3 {
             let is_small = |line: &Found| line.region.rect.height() * scale < SMALL;
             let small: Vec<&Found> = found.iter().filter(|line| is_small(line)).collect();
             let closer = match median(small.iter().map(|line| line.region.rect.height())) {

@@ -30,7 +30,7 @@ impl Recognizer {
         let letters =
             graph.alphabet.take().ok_or_else(|| Error::Model(format!("{} holds no alphabet", path.display())))?;
         if *source == DEFAULT_RECOGNIZER {
-            graph.speed_up(runtime.device);
+            graph.speed_up(runtime.precision);
         }
         graph.keep_best_classes();
         let letter = |line: &str| line.chars().next().map(|letter| if letter.is_whitespace() { ' ' } else { letter });

@@ -9,10 +9,11 @@ use prost::Message;
 use prost::bytes::Bytes;
 
 use crate::error::at;
+use crate::runtime::Precision;
 use crate::runtime::graph::{Graph, Value};
 use crate::runtime::int8::{Matrix, transposed};
 use crate::runtime::onnx::{Element, Model, Node, Tensor};
-use crate::{Device, Error, Result};
+use crate::{Error, Result};
 
 /// Weights below this do nothing, but they and their products are denormal, which is slow. The detector has 255,961.
 const NEGLIGIBLE: f32 = 1e-12;
@@ -37,8 +38,8 @@ impl Rewriter {
         Ok(Self { graph: Graph::from(model.graph), opset, constants, alphabet })
     }
 
-    /// For PP-OCRv6. The int8 products are the CPU's alone.
-    pub fn speed_up(&mut self, device: Device) {
+    /// For PP-OCRv6.
+    pub fn speed_up(&mut self, precision: Precision) {
         self.drop_identities();
         self.replace(["Conv", "Add"], Self::fold_bias);
         self.replace(["Div", "Erf", "Add", "Mul", "Mul"], |this, [divide, ..]| {
@@ -51,7 +52,7 @@ impl Rewriter {
                 mean.attributes.iter().all(|attribute| attribute.ints == [2, 3] || attribute.int == Some(1));
             is_spatial.then(|| this.graph.op("GlobalAveragePool", &[&mean.inputs[0]]))
         });
-        if device == Device::Cpu {
+        if precision == Precision::Int8 {
             self.replace(["Conv", "Gelu", "Conv", "Add"], |this, [wide, _, narrow, add]| {
                 add.inputs.contains(&wide.inputs[0]).then(|| this.quantize_mixer(wide, narrow, true))?
             });
@@ -141,7 +142,7 @@ impl Rewriter {
 
     /// Scales its input by that input's own range. A run holds one picture or one line, so none affects another.
     fn product(&mut self, x: &str, weights: &Matrix, bias: &str) -> Value {
-        let [bytes, scales, zero] = weights.operand(&mut self.graph, Device::Cpu);
+        let [bytes, scales, zero] = weights.operand(&mut self.graph, Precision::Int8);
         self.graph.op("ms:DynamicQuantizeMatMul", &[x, &bytes, &scales, &zero, bias])
     }
 

@@ -188,7 +188,10 @@ fn scatter(rows: &[Rect], size: f32) -> [f32; 3] {
 
 fn alignment(rows: &[Rect], size: f32) -> Option<Align> {
     let [left, centre, right] = scatter(rows, size);
+    // In a paragraph most rows start together, whatever its indents and its right edge.
+    let flush = rows.windows(2).filter(|pair| (pair[1].left - pair[0].left).abs() < 0.35 * size).count();
     match () {
+        () if rows.len() > 3 && 2 * flush >= rows.len() => Some(Align::Left),
         () if left.max(right) < 0.4 => (rows.len() > 2).then_some(Align::Left),
         () if left <= centre && left <= right + 0.5 => Some(Align::Left),
         () if right < 0.6 * centre => Some(Align::Right),

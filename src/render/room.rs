@@ -97,7 +97,8 @@ impl Room {
                 () if !(other.top..other.bottom).contains(&y) => {}
                 () if other.right < middle => *left = left.max(other.right + 0.2 * self.size),
                 () if other.left > middle => *right = right.min(other.left - 0.2 * self.size),
-                () if !is_own => (*left, *right) = (middle, middle),
+                // The box of an arc holds what stands inside it, which cannot make way.
+                () if !is_own || other.height() < 0.4 * self.own.height() => (*left, *right) = (middle, middle),
                 () => {}
             }
         }

@@ -2,7 +2,7 @@
 
 use prost::bytes::Bytes;
 
-use super::Device;
+use super::Precision;
 use super::graph::{Graph, Value};
 
 /// An int8 matrix with a row for each output. A weight is its byte times its row's scale.
@@ -41,10 +41,10 @@ impl Matrix {
     }
 
     /// Adds the right operand of a product: its bytes [columns, rows], their scales, and their zero points or no name.
-    pub fn operand(&self, graph: &mut Graph, device: Device) -> [Value; 3] {
+    pub fn operand(&self, graph: &mut Graph, precision: Precision) -> [Value; 3] {
         let (shape, scales) = ([self.columns, self.scales.len()], graph.vector(&self.scales));
         let mut bytes = transposed(&self.bytes, self.columns);
-        if device == Device::Cuda || signed_weights_are_exact() {
+        if precision == Precision::Float || signed_weights_are_exact() {
             return [graph.raw_constant::<i8>(&shape, bytes), scales, Value::new()];
         }
         bytes.iter_mut().for_each(|byte| *byte ^= 0x80);

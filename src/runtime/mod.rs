@@ -34,11 +34,19 @@ impl fmt::Display for Device {
     }
 }
 
+/// What graphs multiply in. CUDA has no kernels for the int8 operators, so there the same weights become floats.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Precision {
+    Int8,
+    Float,
+}
+
 /// A loaded ONNX Runtime and a device that is known to work.
 #[derive(Clone)]
 pub(crate) struct Runtime {
     environment: Environment,
     pub device: Device,
+    pub precision: Precision,
 }
 
 impl Runtime {
@@ -58,7 +66,8 @@ impl Runtime {
                 path
             }
         };
-        let runtime = Self { environment: library::load(&path)?, device };
+        let precision = if device == Device::Cuda { Precision::Float } else { Precision::Int8 };
+        let runtime = Self { environment: library::load(&path)?, device, precision };
         if device == Device::Cuda {
             runtime.convolve().map_err(|error| Error::Cuda(error.to_string()))?;
         }

@@ -62,7 +62,8 @@ fn length(text: &str) -> f32 {
 
 /// How often a stretch of five letters or more comes again at once, with at most a small word between.
 fn repeats(text: &str) -> usize {
-    let text = fold(text);
+    // A plural after its singular is a repeat too.
+    let text = (fold(text) + " ").replace("s ", " ");
     let has_spaces = Script::of_text(&text).is_none_or(Script::has_spaces);
     let units: Vec<&str> =
         if has_spaces { words(&text).collect() } else { text.matches(char::is_alphabetic).collect() };

@@ -62,9 +62,16 @@ fn cost(word: &str, language: Language) -> Option<f32> {
     let Some(entry) = lexicon::entry(word, language) else {
         // German compounds, and words that ran together.
         let shortest = if language.code() == "de" { 4 } else { 2 };
-        let parts = (word.len() > 6 && lexicon::least_cost(word).is_none())
-            .then(|| lexicon::split(word, language, shortest))??;
-        return (parts.1 < if shortest == 4 { 28.0 } else { 18.5 }).then_some(UNKNOWN_COST - 2.0);
+        let is_new = word.len() > 6 && lexicon::least_cost(word).is_none();
+        let is_joined = is_new
+            && lexicon::split(word, language, shortest)
+                .is_some_and(|(_, cost)| cost < if shortest == 4 { 28.0 } else { 18.5 });
+        let has_head = || {
+            (4..word.len().min(40) - 5)
+                .filter_map(|at| lexicon::entry(word.get(at..)?, language))
+                .any(|head| head.cost < 13.5)
+        };
+        return (is_joined || is_new && shortest == 4 && has_head()).then_some(UNKNOWN_COST - 2.0);
     };
     // Accents get lost, but are seldom invented.
     let has_wrong_accents = !word.is_ascii() && entry.spelling.to_lowercase() != word.to_lowercase();
@@ -97,16 +104,26 @@ pub fn detect(texts: &[&str], from: Option<Language>, to: Option<Language>) -> V
         + 6 * texts.iter().filter(|text| text.is_empty()).count();
     let is_murky = doubtful as f32 > MURKY * latin().map(|text| text.known[text.best(&prior)]).sum::<usize>() as f32;
 
+    let square_letters: usize =
+        all.iter().filter(|text| text.script.is_some_and(Script::is_square)).map(|text| text.letters).sum();
     let decide = |(text, original): (&Evidence, &&str)| {
         let script = match text.script {
             _ if original.is_empty() => return Err(Reason::Unreadable),
             // A number with its unit.
             Some(Script::Latin)
-                if original.contains(|c: char| c.is_ascii_digit()) && words(&text.text).all(|word| word.len() <= 2) =>
+                if original.contains(|c: char| c.is_ascii_digit())
+                    && words(&text.text)
+                        .all(|word| word.len() <= 2 || matches!(word, "min" | "kcal" | "mph" | "lbs")) =>
             {
                 return Err(Reason::NoWords);
             }
-            Some(script) if text.letters > 1 || script.is_square() => script,
+            // Arrows and pictograms pass for a square character, so one needs company.
+            Some(script)
+                if text.letters > 1
+                    || script.is_square() && (square_letters > 3 || from.is_some() || texts.len() == 1) =>
+            {
+                script
+            }
             _ => return Err(Reason::NoWords),
         };
         let given = from.filter(|from| {

@@ -10,11 +10,12 @@ use super::marian::File;
 use super::wordpieces::Wordpieces;
 use super::{Family, Model, Search, Side};
 use crate::error::at;
+use crate::runtime::Precision;
 use crate::runtime::graph::{Graph, Value};
 use crate::runtime::{Network, Runtime};
 use crate::store::{PackFiles, Pair};
 use crate::words::skeleton;
-use crate::{Device, Error, Language, Result};
+use crate::{Error, Language, Result};
 
 /// A language's code, and its words for "water" and for "thank you", with `|` between alternatives. Model-written.
 const PROBES: &str = include_str!("probes.tsv");
@@ -31,7 +32,8 @@ pub fn load(runtime: &Runtime, files: &PackFiles) -> Result<Model> {
         }
         Ok(Side { pieces: Arc::new(pieces), table })
     };
-    let builder = Builder { file: &file, device: runtime.device, heads: Heads { count: heads, width: width / heads } };
+    let builder =
+        Builder { file: &file, precision: runtime.precision, heads: Heads { count: heads, width: width / heads } };
     let states = file.number("dec-depth", 12)?;
     let encoding = || {
         Ok::<_, Error>((
@@ -74,7 +76,7 @@ pub fn self_test(runtime: &Runtime, pair: Pair, files: &PackFiles) -> Result<()>
 
 struct Builder<'a> {
     file: &'a File,
-    device: Device,
+    precision: Precision,
     heads: Heads,
 }
 
@@ -91,7 +93,7 @@ impl Builder<'_> {
         let limit = 127.0 / self.file.vector(alpha)?[0];
         // The second product of a feed-forward block follows a ReLU.
         let range = if alpha.contains("_ffn_W2") { Range::Rectified(limit) } else { Range::Within(limit) };
-        Ok(layers::linear(graph, self.device, x, range, weights, bias))
+        Ok(layers::linear(graph, self.precision, x, range, weights, bias))
     }
 
     /// The weights `{block}_W{suffix}` and, if there is one, the bias `{block}_b{suffix}`.

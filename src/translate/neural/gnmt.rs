@@ -10,8 +10,8 @@ use super::wordpieces::Wordpieces;
 use super::{Family, Model, Side};
 use crate::runtime::graph::{Graph, Value};
 use crate::runtime::onnx::Attribute;
-use crate::runtime::{Network, Runtime};
-use crate::{Device, Error, Result};
+use crate::runtime::{Network, Precision, Runtime};
+use crate::{Error, Result};
 
 static WEIGHTS: &[u8] = include_bytes!("../../../models/gnmt.safetensors");
 pub(super) static WORDPIECES: &[u8] = include_bytes!("../../../models/wordpieces.spm");
@@ -27,7 +27,7 @@ const GAIN: f32 = 3.0;
 pub fn load(runtime: &Runtime) -> Result<Model> {
     let tensors = SafeTensors::deserialize(WEIGHTS).map_err(|error| Error::Model(error.to_string()))?;
     let table = matrix(&tensors, "embedding.weight")?;
-    let builder = || Builder { tensors: &tensors, device: runtime.device, width: table.columns };
+    let builder = || Builder { tensors: &tensors, precision: runtime.precision, width: table.columns };
     let ((encoder, pieces), step) = rayon::join(
         || {
             (
@@ -65,7 +65,7 @@ fn matrix(tensors: &SafeTensors<'static>, name: &str) -> Result<Matrix> {
 
 struct Builder<'a> {
     tensors: &'a SafeTensors<'static>,
-    device: Device,
+    precision: Precision,
     width: usize,
 }
 
@@ -89,7 +89,7 @@ impl Builder<'_> {
     fn linear(&self, graph: &mut Graph, x: &str, name: &str) -> Result<Value> {
         let (weights, bias) =
             (matrix(self.tensors, &format!("{name}.weight"))?, vector(self.tensors, &format!("{name}.bias"))?);
-        Ok(layers::linear(graph, self.device, x, Range::OfEachRow, &weights, Some(&bias)))
+        Ok(layers::linear(graph, self.precision, x, Range::OfEachRow, &weights, Some(&bias)))
     }
 
     fn lstm(&self, name: &str, way: &str) -> Result<Lstm> {
@@ -100,12 +100,12 @@ impl Builder<'_> {
 
     /// The input's share of the gates, which needs no state and so can be had for all steps at once.
     fn drive(&self, graph: &mut Graph, lstm: &Lstm, x: &str) -> Value {
-        layers::linear(graph, self.device, x, Range::OfEachRow, &lstm.input, None)
+        layers::linear(graph, self.precision, x, Range::OfEachRow, &lstm.input, None)
     }
 
     /// One step: the new output and cell.
     fn cell(&self, graph: &mut Graph, lstm: &Lstm, drive: &str, [output, cell]: &[Value; 2]) -> [Value; 2] {
-        let gates = layers::linear(graph, self.device, output, Range::Within(1.0), &lstm.hidden, Some(&lstm.bias));
+        let gates = layers::linear(graph, self.precision, output, Range::Within(1.0), &lstm.hidden, Some(&lstm.bias));
         let gates = graph.op("Add", &[&gates, drive]);
         let [admit, keep, news, show] = graph.node("Split", &[&gates], &[Attribute::of_int("axis", -1)]);
         let [admit, keep, show] = [admit, keep, show].map(|gate| graph.op("Sigmoid", &[&gate]));
@@ -202,7 +202,7 @@ impl Builder<'_> {
         let mut bias = vector(self.tensors, "output_bias")?;
         // Padding and the unknown piece are never written.
         bias[..END as usize].fill(-1e4);
-        let logits = layers::linear(graph, self.device, &normed, Range::OfEachRow, table, Some(&bias));
+        let logits = layers::linear(graph, self.precision, &normed, Range::OfEachRow, table, Some(&bias));
         layers::output_choices(graph, &logits, true);
         states.iter().for_each(|state| graph.output::<f32>(state));
         let reads = graph.op_with(

@@ -1,6 +1,6 @@
 //! The layers that both model families are made of: int8 products on the CPU, float ones on CUDA.
 
-use crate::Device;
+use crate::runtime::Precision;
 use crate::runtime::graph::{Graph, Value};
 pub use crate::runtime::int8::Matrix;
 use crate::runtime::onnx::Attribute;
@@ -22,15 +22,15 @@ pub enum Range {
 /// `x` times the transpose of `weights`, plus `bias`.
 pub fn linear(
     graph: &mut Graph,
-    device: Device,
+    precision: Precision,
     x: &str,
     range: Range,
     weights: &Matrix,
     bias: Option<&[f32]>,
 ) -> Value {
-    let [bytes, scales, zero] = weights.operand(graph, device);
+    let [bytes, scales, zero] = weights.operand(graph, precision);
     let mut bias = bias.map(|bias| graph.vector(bias));
-    let product = if device == Device::Cuda {
+    let product = if precision == Precision::Float {
         // The runtime folds these two into one float matrix.
         let floats = graph.op_with("Cast", &[&bytes], &[Attribute::of_int("to", 1)]);
         let floats = graph.op("Mul", &[&floats, &scales]);
