@@ -92,7 +92,7 @@ class Run:
 
 
 def play(args: argparse.Namespace, clip: Path) -> Run:
-    command = [args.binary, "live", "--to", args.to, "--device", "cpu", "--input", clip, "--headless", "--json"]
+    command = [args.binary.resolve(), "live", "--to", args.to, "--device", "cpu", "--input", clip, "--headless", "--json"]
     with tempfile.TemporaryFile() as output:
         process, megabytes = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL), []
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
@@ -137,8 +137,8 @@ def slips(rows: list[Row], photo: np.ndarray) -> list[float]:
 def motion(args: argparse.Namespace, folder: Path) -> None:
     for path in args.inputs:
         photo = load(path)
-        # The hardest cut: to the same kind of picture, in the same place.
-        other = film(cv2.flip(photo, -1), range(MOVING_FRAMES, MOVING_FRAMES + FRAMES_AFTER_CUT))
+        # The hardest cut: to its mirror image, with the same colours and lines in the same place.
+        other = film(cv2.flip(photo, 1), range(MOVING_FRAMES, MOVING_FRAMES + FRAMES_AFTER_CUT))
         run = play(args, encode(folder / f"{path.stem}.mp4", film(photo, range(MOVING_FRAMES)), other))
         before = [row for row in run.rows if row["frame"] < MOVING_FRAMES]
         ids = {block["id"] for row in before for block in painted(row)}

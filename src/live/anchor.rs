@@ -5,7 +5,7 @@ use super::pyramid::{Pyramid, span};
 use super::template::Template;
 use crate::Block;
 use crate::geometry::{Point, Rect, Region};
-use crate::plane::median;
+use crate::plane::{median, quantile};
 
 const SIDE: usize = 12;
 /// The fine landmarks come from the level where a line is one to two times this high, in pixels.
@@ -19,6 +19,7 @@ const MOST_MISS: f32 = 1.5;
 const SEEN_SHARE: f32 = 0.6;
 /// With this share found at the first try, there is no need for a wider search.
 const SURE_SHARE: f32 = 0.85;
+const BLURRED: f32 = 0.7;
 /// With a smaller share of its landmarks inside the picture, a block has left it.
 const INSIDE_SHARE: f32 = 0.15;
 
@@ -31,6 +32,8 @@ pub struct Sighting {
     pub share: f32,
     /// Over 1 if they are sharper than in the key frame.
     pub sharpening: f32,
+    /// Their contrast over the key frame's, where the light has fallen most and where it has risen most.
+    pub gains: [f32; 2],
 }
 
 pub struct Anchor {
@@ -77,8 +80,9 @@ impl Anchor {
         let rough = self.coarse.find(frame, self.area, guess);
         let refined = rough.or(direct).and_then(|rough| self.fine.find(frame, self.area, &rough.pose));
         let best = direct.into_iter().chain(refined).max_by(|a, b| a.share.total_cmp(&b.share));
-        // Coarse windows of different words can look alike, so alone they have to be sure.
-        let blurred = rough.filter(|rough| rough.share >= SURE_SHARE && rough.sharpening < 0.9);
+        // Coarse windows of different words look alike, so they decide only where the fine ones show blur.
+        let is_blurred = refined.is_some_and(|fine| fine.sharpening < BLURRED);
+        let blurred = rough.filter(|rough| is_blurred && rough.share >= SURE_SHARE);
         best.filter(|sighting| sighting.share >= SEEN_SHARE).or(blurred)
     }
 }
@@ -89,21 +93,22 @@ impl Landmarks {
         let level = (pixel.log2().round() as usize).min(frame.top());
         let margin = pixel * SIDE as f32 / 3.0;
         let picture = frame.bounds().grown(-margin, -margin);
-        let (mut inside, mut matches, mut sharpenings) = (0, Vec::new(), Vec::new());
+        let (mut gains, mut matches, mut sharpenings) = (Vec::new(), Vec::new(), Vec::new());
         for (centre, template) in &self.templates {
             let from = guess.map(*centre);
             if !picture.contains(from) {
                 continue;
             }
-            inside += 1;
             let steps = guess.steps(*centre).map(|step| step * (span(self.level) / span(level)));
             let fit = template.find(&frame.levels[level], from * (1.0 / span(level)), steps);
+            gains.push(fit.as_ref().map_or(0.0, |fit| fit.gain));
+            sharpenings.extend(fit.as_ref().map(|fit| template.sharpening(fit)));
             if let Some(fit) = fit.filter(|fit| fit.likeness >= LEAST_LIKENESS) {
                 matches.push(Match { from, to: fit.centre * span(level), weight: fit.likeness.powi(4) });
-                sharpenings.push(template.sharpening(&fit));
             }
         }
-        if matches.len() < 2 || (inside as f32) < INSIDE_SHARE * self.templates.len() as f32 {
+        let inside = gains.len() as f32;
+        if matches.len() < 2 || inside < INSIDE_SHARE * self.templates.len() as f32 {
             return None;
         }
         let radius = area.width().hypot(area.height()) / 2.0 * pixel / span(self.level);
@@ -112,7 +117,8 @@ impl Landmarks {
         let pose = guess.then(&correction);
         // A surface that folds over or shrinks to nothing is a wrong answer.
         let is_plausible = area.corners().iter().all(|&corner| (0.15..8.0).contains(&pose.scale(corner)));
-        let share = agreeing.count() as f32 / inside as f32;
-        is_plausible.then_some(Sighting { pose, share, sharpening: median(sharpenings)? })
+        let share = agreeing.count() as f32 / inside;
+        let gains = [quantile(gains.iter().copied(), 0.15)?, quantile(gains, 0.85)?];
+        is_plausible.then_some(Sighting { pose, share, sharpening: median(sharpenings)?, gains })
     }
 }

@@ -9,7 +9,9 @@ use crate::plane::{Color, Plane};
 /// Added to both sides of a ratio, so that noise on a dark ground does not make light letters flicker.
 const FLOOR: f32 = 16.0;
 /// The weight of the whole block's ratio in each cell, in probes. It decides where a cell has none.
-const COMMON_WEIGHT: f32 = 0.5;
+const COMMON_WEIGHT: f32 = 0.2;
+/// There are no probes near a step of this many levels, where a small slip would pass for a change of light.
+const EDGE_LEVELS: u8 = 40;
 
 pub struct Meter {
     area: Rect,
@@ -32,8 +34,12 @@ impl Meter {
         let rows = (area.top as u32..area.bottom as u32).step_by(step);
         let pixels = rows.flat_map(|y| (area.left as u32..area.right as u32).step_by(step).map(move |x| (x, y)));
         let probes = pixels.filter_map(|(x, y)| {
-            let p = point(x as f32 + 0.5, y as f32 + 0.5);
-            Some((p, key.get_pixel_checked(x, y).filter(|_| is_ground(p))?.0))
+            let (p, color) = (point(x as f32 + 0.5, y as f32 + 0.5), key.get_pixel_checked(x, y)?.0);
+            let is_alike = |(across, down)| {
+                let other = key.get_pixel_checked(x.wrapping_add_signed(across), y.wrapping_add_signed(down));
+                other.is_some_and(|other| (0..3).all(|c| other[c].abs_diff(color[c]) < EDGE_LEVELS))
+            };
+            (is_ground(p) && [(-2, 0), (2, 0), (0, -2), (0, 2)].into_iter().all(is_alike)).then_some((p, color))
         });
         Self { area, cell: 3.0 * step as f32, probes: probes.collect() }
     }

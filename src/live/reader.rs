@@ -1,6 +1,6 @@
 //! Turns a key frame into signs, reading only the lines that no track accounts for.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use image::RgbImage;
@@ -56,12 +56,14 @@ impl Reader {
             self.job = Some(*job);
         }
         let mut blocks = self.engine.layout(frame, self.fresh_lines(request)?, job.from);
-        let (mut accepted, mut doubts) = (Vec::new(), Vec::new());
+        let (mut accepted, mut doubts, mut renewed) = (Vec::new(), Vec::new(), HashSet::new());
         for (index, block) in blocks.iter().enumerate() {
             let text = gist(&block.text);
             match judge(block, self.doubts.iter().flatten().any(|doubt| *doubt == text), tracks, pyramid.bounds()) {
                 Verdict::Ignore => {}
                 Verdict::Doubt => doubts.push(text),
+                // The same words stand twice beside a lost track; the second gets its turn in the next reading.
+                Verdict::Renew(id) if !renewed.insert(id) => doubts.push(text),
                 Verdict::Renew(id) => accepted.push((index, tracks.iter().find(|track| track.id == id), vec![id])),
                 Verdict::Show(replaced) => accepted.push((index, None, replaced)),
             }

@@ -7,7 +7,7 @@ use image::RgbImage;
 use super::flow::Flow;
 use super::pyramid::Pyramid;
 use super::reader::{News, Request};
-use super::track::Track;
+use super::track::{LOST_FRAMES, Track};
 use super::watch::Watch;
 use crate::Job;
 
@@ -42,7 +42,7 @@ impl Scene {
         for track in &mut self.tracks {
             track.drift(&flow);
             track.settle(&self.frame);
-            if track.missed == 2 {
+            if track.missed == LOST_FRAMES {
                 self.watch.owe();
             }
         }

@@ -1,12 +1,13 @@
 //! A camera's frames, with the reader on a thread of its own.
 
 use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, TryRecvError, channel};
 use std::thread::JoinHandle;
 
 use image::RgbImage;
 
 use super::flow::Flow;
-use super::reader::{News, Reader};
+use super::reader::{News, Reader, Request};
 use super::scene::Scene;
 use super::track::{Tracked, show};
 use crate::{Engine, Error, Job, Result};
@@ -18,12 +19,13 @@ const MOST_FRAMES_BEHIND: usize = 900;
 ///
 /// Dropping it waits for the reading in progress, so that no network is running when the process exits.
 pub struct Session {
-    engine: Arc<Engine>,
     job: Job,
     scene: Scene,
-    /// The reader is either here or on its thread.
-    idle: Option<Reader>,
-    busy: Option<JoinHandle<(Reader, Result<News>)>>,
+    /// `None` tells the reader to stop.
+    requests: Sender<Option<Request>>,
+    answers: Receiver<Result<News>>,
+    reader: Option<JoinHandle<()>>,
+    is_busy: bool,
     /// The motion since the frame that is being read; `None` if that reading is of no use.
     flows: Option<Vec<Flow>>,
 }
@@ -31,7 +33,14 @@ pub struct Session {
 impl Session {
     /// Models are loaded in the background when first needed; [`Engine::prepare`] does so beforehand.
     pub fn new(engine: Arc<Engine>, job: Job) -> Self {
-        Self { engine, job, scene: Scene::default(), idle: None, busy: None, flows: None }
+        let ((requests, inbox), (outbox, answers)) = (channel(), channel());
+        let reader = Some(std::thread::spawn(move || {
+            let mut reader = Reader::new(engine);
+            while let Ok(Some(request)) = inbox.recv()
+                && outbox.send(reader.read(&request)).is_ok()
+            {}
+        }));
+        Self { job, scene: Scene::default(), requests, answers, reader, is_busy: false, flows: None }
     }
 
     /// What is being done to the frames.
@@ -48,7 +57,7 @@ impl Session {
 
     /// Whether a reading is in progress or due, so that more frames of the same scene may bring more blocks.
     pub fn is_reading(&self) -> bool {
-        self.busy.is_some() || self.scene.watch.is_owed()
+        self.is_busy || self.scene.watch.is_owed()
     }
 
     /// Paints the overlay into the next frame, and returns the blocks that are seen in it.
@@ -61,16 +70,11 @@ impl Session {
             _ => self.flows = None,
         }
         self.collect()?;
-        if self.busy.is_none()
+        if !self.is_busy
             && self.scene.watch.is_ready()
             && let Some(request) = self.scene.request(frame, self.job)
         {
-            let mut reader = self.idle.take().unwrap_or_else(|| Reader::new(self.engine.clone()));
-            let thread = std::thread::Builder::new().name("reader".into()).spawn(move || {
-                let news = reader.read(&request);
-                (reader, news)
-            });
-            self.busy = Some(thread.map_err(|error| Error::Inference(format!("no thread to read on: {error}")))?);
+            self.is_busy = self.requests.send(Some(request)).is_ok();
             self.flows = Some(Vec::new());
         }
         Ok(show(&self.scene.tracks, frame))
@@ -78,9 +82,12 @@ impl Session {
 
     /// Takes in the reading, if it has finished.
     fn collect(&mut self) -> Result<()> {
-        let Some(thread) = self.busy.take_if(|thread| thread.is_finished()) else { return Ok(()) };
-        let (reader, news) = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        self.idle = Some(reader);
+        let news = match self.answers.try_recv() {
+            Ok(news) => news,
+            Err(TryRecvError::Empty) => return Ok(()),
+            Err(TryRecvError::Disconnected) => return Err(Error::Inference("the reader has crashed".into())),
+        };
+        self.is_busy = false;
         match (news, self.flows.take()) {
             (Ok(news), Some(flows)) => self.scene.learn(news, &flows),
             (Err(error), Some(_)) => {
@@ -95,6 +102,8 @@ impl Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        drop(self.busy.take().map(JoinHandle::join));
+        if self.requests.send(None).is_ok() {
+            drop(self.reader.take().map(JoinHandle::join));
+        }
     }
 }

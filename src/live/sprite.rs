@@ -13,8 +13,8 @@ use crate::{Overlay, Patch};
 const SKIRT: f32 = 0.05;
 /// Colours further than this from the plate's own belong to something else, such as a border or a neighbour.
 const GROUND_SPREAD: f32 = 40.0;
-/// Position and light are exact at the ends of runs of this many pixels, and linear in between.
-const RUN: usize = 16;
+/// Along a run of this many pixels, position is taken as linear and light as even.
+const RUN: usize = 6;
 
 pub struct Sprite {
     pub plate: Layer,
@@ -73,9 +73,20 @@ impl Sprite {
         Some(Self {
             plate: Layer::new(own, skirted),
             letters: letters.map(|patch| Layer::new(area_of(patch).grown(1.0, 1.0), |p| pixel_of(patch, p))),
-            meter: Meter::new(key, whole, em, |p| from_ink(p) > skirt && ground_at(p).is_some()),
+            meter: Meter::new(key, whole, em, |p| from_ink(p) > skirt),
         })
     }
+}
+
+/// A layer's pixel over the frame's. Four equal lanes, so that it compiles to vector instructions.
+#[inline]
+fn laid(new: [f32; 4], [r, g, b]: Color, old: [u8; 3]) -> [u8; 3] {
+    // Added to a float, this leaves its rounded value in the lowest bits.
+    const ROUNDER: f32 = 8_388_608.0;
+    let (alpha, gain, old) = (new[3] * (1.0 / 255.0), [r, g, b, 1.0], [old[0], old[1], old[2], 0].map(f32::from));
+    let mixed: [f32; 4] = std::array::from_fn(|c| old[c] * (1.0 - alpha) + relit(new[c], alpha, gain[c]));
+    let [r, g, b, _] = mixed.map(|value| (value.clamp(0.0, 255.0) + ROUNDER).to_bits() as u8);
+    [r, g, b]
 }
 
 impl Layer {
@@ -96,21 +107,14 @@ impl Layer {
         let first_middle = point(self.area.left + 0.5, self.area.top + 0.5);
         let pixels = frame.as_chunks_mut::<3>().0;
         for y in target.top as usize..target.bottom as usize {
-            let source = |x: usize| {
-                let p = back.map(middle((x, y)));
-                (p - first_middle, light.gain(p))
-            };
+            let source = |x: usize| back.map(middle((x, y)));
             let mut start = source(left);
             for (run, x) in pixels[y * width..][left..right].chunks_mut(RUN).zip((left..).step_by(RUN)) {
                 let end = source(x + RUN);
-                let (mut p, step) = (start.0, (end.0 - start.0) * (1.0 / RUN as f32));
-                for (i, pixel) in run.iter_mut().enumerate() {
+                let (mut p, step, mut gain) = (start - first_middle, (end - start) * (1.0 / RUN as f32), None);
+                for pixel in run {
                     if let Some(new) = self.sample(p) {
-                        let (alpha, gain) = (new[3] * (1.0 / 255.0), mix(start.1, end.1, i as f32 / RUN as f32));
-                        for c in 0..3 {
-                            pixel[c] =
-                                (f32::from(pixel[c]) * (1.0 - alpha) + relit(new[c], alpha, gain[c]) + 0.5) as u8;
-                        }
+                        *pixel = laid(new, *gain.get_or_insert_with(|| light.gain((start + end) * 0.5)), *pixel);
                     }
                     p = p + step;
                 }

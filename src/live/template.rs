@@ -13,7 +13,7 @@ const LEAST_CONTRAST: f32 = 1.5;
 /// How well the weaker direction must be pinned down, relative to the stronger. A straight edge has 0.
 const LEAST_ROUNDNESS: f32 = 0.06;
 
-/// `N` by `N` grey levels with mean 0 and norm 1.
+/// `N` by `N` grey levels with mean 0, no overall slope, and norm 1.
 type Window<const N: usize> = [[f32; N]; N];
 
 pub struct Template<const N: usize> {
@@ -22,6 +22,7 @@ pub struct Template<const N: usize> {
     slopes: [Window<N>; 2],
     /// The rows of the inverse of the slopes' 2x2 moment matrix.
     inverse: [Point; 2],
+    contrast: f32,
 }
 
 /// Where a template fits best.
@@ -29,18 +30,20 @@ pub struct Fit<const N: usize> {
     pub centre: Point,
     /// The correlation, in -1..=1.
     pub likeness: f32,
+    /// Its contrast over the template's.
+    pub gain: f32,
     window: Window<N>,
 }
 
 impl<const N: usize> Template<N> {
     /// `None` where the plane has nothing to hold on to.
     pub fn cut(plane: &Plane<u8>, centre: Point) -> Option<Self> {
-        let window = sample(plane, centre, UPRIGHT)?;
-        let slopes = slopes(&window);
+        let (window, contrast) = sample(plane, centre, UPRIGHT)?;
+        let slopes = slopes(&window).map(levelled);
         let [xx, xy, yy] = [(0, 0), (0, 1), (1, 1)].map(|(a, b)| dot(&slopes[a], &slopes[b]));
         let determinant = xx * yy - xy * xy;
         let inverse = [point(yy, -xy), point(-xy, xx)].map(|row| row * (1.0 / determinant));
-        (determinant > LEAST_ROUNDNESS * (xx + yy).powi(2)).then_some(Self { window, slopes, inverse })
+        (determinant > LEAST_ROUNDNESS * (xx + yy).powi(2)).then_some(Self { window, slopes, inverse, contrast })
     }
 
     /// Searches from `centre`, within about a quarter of the window. `steps` are what one of the template's pixels
@@ -48,13 +51,13 @@ impl<const N: usize> Template<N> {
     pub fn find(&self, plane: &Plane<u8>, mut centre: Point, steps: [Point; 2]) -> Option<Fit<N>> {
         let own = self.slopes.each_ref().map(|slope| dot(slope, &self.window));
         for remaining in (0..MOST_STEPS).rev() {
-            let window = sample(plane, centre, steps)?;
+            let (window, contrast) = sample(plane, centre, steps)?;
             let likeness = dot(&window, &self.window);
             let [x, y] = [0, 1].map(|axis| likeness * own[axis] - dot(&self.slopes[axis], &window));
             let [across, down] = self.inverse.map(|row| row.dot(point(x, y)));
             centre = centre + steps[0] * across + steps[1] * down;
             if point(across, down).length() < SETTLED || remaining == 0 {
-                return Some(Fit { centre, likeness, window });
+                return Some(Fit { centre, likeness, gain: contrast / self.contrast, window });
             }
         }
         None
@@ -63,7 +66,7 @@ impl<const N: usize> Template<N> {
     /// Over 1 if the place that was found is sharper than the template.
     pub fn sharpening(&self, fit: &Fit<N>) -> f32 {
         let energy = |[across, down]: &[Window<N>; 2]| dot(across, across) + dot(down, down);
-        energy(&slopes(&fit.window)) / energy(&self.slopes)
+        energy(&slopes(&fit.window)) / energy(&slopes(&self.window))
     }
 }
 
@@ -73,6 +76,18 @@ fn dot<const N: usize>(a: &Window<N>, b: &Window<N>) -> f32 {
         (0..N).for_each(|x| columns[x] += a[x] * b[x]);
     }
     columns.iter().sum()
+}
+
+/// Takes away the plane that fits best, which is most of what the edge of a shadow adds.
+fn levelled<const N: usize>(mut window: Window<N>) -> Window<N> {
+    let ramp: [f32; N] = std::array::from_fn(|i| i as f32 - (N - 1) as f32 / 2.0);
+    let spread = (N * N * (N * N - 1)) as f32 / 12.0;
+    let mean = dot(&window, &[[1.0; N]; N]) / (N * N) as f32;
+    let [across, down] = [[ramp; N], ramp.map(|y| [y; N])].map(|ramp| dot(&window, &ramp) / spread);
+    for (row, y) in window.iter_mut().zip(ramp) {
+        (0..N).for_each(|x| row[x] -= mean + down * y + across * ramp[x]);
+    }
+    window
 }
 
 /// Central differences, with zero at the rim.
@@ -87,8 +102,8 @@ fn slopes<const N: usize>(window: &Window<N>) -> [Window<N>; 2] {
     [across, down]
 }
 
-/// Bilinear; the plane's edges go on for ever.
-fn sample<const N: usize>(plane: &Plane<u8>, centre: Point, steps: [Point; 2]) -> Option<Window<N>> {
+/// The window, and its norm in grey levels. Bilinear; the plane's edges go on for ever.
+fn sample<const N: usize>(plane: &Plane<u8>, centre: Point, steps: [Point; 2]) -> Option<(Window<N>, f32)> {
     if plane.width <= N || plane.height <= N {
         return None;
     }
@@ -122,9 +137,8 @@ fn sample<const N: usize>(plane: &Plane<u8>, centre: Point, steps: [Point; 2]) -
             }
         }
     }
-    let mean = dot(&window, &[[1.0; N]; N]) / (N * N) as f32;
-    window.as_flattened_mut().iter_mut().for_each(|cell| *cell -= mean);
+    window = levelled(window);
     let norm = dot(&window, &window).sqrt();
     window.as_flattened_mut().iter_mut().for_each(|cell| *cell *= 1.0 / norm);
-    (norm > LEAST_CONTRAST * N as f32).then_some(window)
+    (norm > LEAST_CONTRAST * N as f32).then_some((window, norm))
 }

@@ -16,6 +16,10 @@ use crate::geometry::{Point, Quad, Rect, Region};
 /// A block that is this many times larger or smaller than in its key frame is painted anew.
 const RESIZED: f32 = 1.5;
 const SHARPENED: f32 = 1.35;
+/// A change of light by this factor on a part of a block is a shadow that has come or gone.
+const SHADOW: f32 = 1.7;
+/// A block that has not been seen for this many frames is not just passing through a blur or a shadow.
+pub const LOST_FRAMES: u32 = 4;
 /// With a smaller share of its landmarks found, a block has bent too far from its key frame to be followed for long.
 const WORN_SHARE: f32 = 0.75;
 
@@ -53,7 +57,13 @@ impl Track {
     /// A sign in its key frame.
     pub fn new(id: u64, sign: Sign) -> Self {
         let pose = Homography::IDENTITY;
-        Self { id, sign: sign.into(), pose, sighting: Some(Sighting { pose, share: 1.0, sharpening: 1.0 }), missed: 0 }
+        Self {
+            id,
+            sign: sign.into(),
+            pose,
+            sighting: Some(Sighting { pose, share: 1.0, sharpening: 1.0, gains: [1.0; 2] }),
+            missed: 0,
+        }
     }
 
     /// Moves with the picture around it.
@@ -81,10 +91,19 @@ impl Track {
         self.pose.scale(self.sign.anchor.area.centre())
     }
 
+    /// Whether a shadow has fallen on it since its key frame.
+    pub fn is_shaded(&self) -> bool {
+        self.sighting.is_some_and(|Sighting { gains: [least, most], .. }| least * SHADOW < most.min(1.0))
+    }
+
     /// Whether the present frame would make a better key frame.
     pub fn is_outdated(&self) -> bool {
-        !(1.0 / RESIZED..RESIZED).contains(&self.scale())
-            || self.sighting.is_none_or(|seen| seen.sharpening > SHARPENED || seen.share < WORN_SHARE)
+        let Some(Sighting { share, sharpening, gains: [least, most], .. }) = self.sighting else {
+            return self.missed >= LOST_FRAMES;
+        };
+        let is_lit = most > SHADOW * least.clamp(1.0, SHADOW);
+        let is_resized = !(1.0 / RESIZED..RESIZED).contains(&self.scale());
+        !self.is_shaded() && (is_lit || is_resized || sharpening > SHARPENED || share < WORN_SHARE)
     }
 
     /// Whether reading it again would tell nothing new.

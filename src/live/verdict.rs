@@ -8,6 +8,8 @@ use crate::geometry::Rect;
 const SURE: f32 = 0.95;
 /// Letters nearer than this to the picture's edge, in line heights, may go on beyond it.
 const EDGE: f32 = 0.15;
+/// How many line heights a track that is not seen may have drifted.
+const ASTRAY: f32 = 2.0;
 
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
@@ -41,14 +43,16 @@ pub fn judge(block: &Block, is_repeated: bool, tracks: &[Track], picture: Rect) 
     }
     let here = || tracks.iter().filter(|track| track.overlaps(block.lines.iter().map(|line| line.quad)));
     let rivals: Vec<&Track> = here().filter(|track| track.is_seen()).collect();
-    let twin = here().find(|track| gist(&track.sign.block.text) == text);
-    if let Some(twin) = twin.filter(|twin| twin.is_seen() || rivals.is_empty()) {
+    // Where a track is not seen, its place is only a guess.
+    let is_about = |track: &&Track| block.lines.iter().any(|line| track.covers(line.quad.centre(), ASTRAY));
+    let astray = tracks.iter().filter(|track| !track.is_seen() && rivals.is_empty()).filter(is_about);
+    if let Some(twin) = rivals.iter().copied().chain(astray).find(|track| gist(&track.sign.block.text) == text) {
         return if twin.is_outdated() { Verdict::Renew(twin.id) } else { Verdict::Ignore };
     }
     let shown: String = rivals.iter().map(|track| gist(&track.sign.block.text)).collect();
     let is_sure = confidence(block) >= SURE && text.chars().count() > 1;
     let is_fuller = shown.is_empty() || text.len() > shown.len() + 1;
-    let is_better = rivals.iter().any(|track| !track.is_current())
+    let is_better = rivals.iter().any(|track| !track.is_current() && !track.is_shaded())
         && (is_sure || rivals.iter().all(|track| confidence(&track.sign.block) < confidence(block)));
     if shown.contains(&text) || !(is_fuller || is_better) {
         Verdict::Ignore

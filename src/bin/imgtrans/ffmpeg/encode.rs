@@ -12,6 +12,7 @@ use anyhow::{Context, Result, anyhow};
 use super::probe::Ratio;
 use super::{Frame, Priority, Process, Video, add_input, file_url, matroska, tool};
 use crate::output::Output;
+use crate::terminal;
 
 /// Extensions, and ffmpeg's names for their containers.
 const CONTAINERS: [(&str, &str); 9] = [
@@ -25,6 +26,7 @@ const CONTAINERS: [(&str, &str); 9] = [
     ("mpg", "vob"),
     ("mpeg", "vob"),
 ];
+const CANNOT_WRITE: &str = "cannot write the video";
 const CAMERA_RATE: Ratio = (30, 1);
 /// So many frames may wait for the encoder before they hold up the caller.
 const QUEUE: usize = 6;
@@ -45,6 +47,7 @@ pub struct Encoder {
     frames: SyncSender<Frame>,
     feeder: JoinHandle<io::Result<()>>,
     output: Output,
+    priority: Priority,
 }
 
 impl Encoder {
@@ -55,10 +58,12 @@ impl Encoder {
         let mut command = tool("ffmpeg");
         // The draft exists, and is ours. Without -copyts, a picture that starts after its sound would be moved.
         command.args(["-y", "-copyts", "-f", "matroska", "-i", "pipe:0"]).stdin(Stdio::piped());
-        if let Some(video) = source {
-            add_sound(&mut command, video, container, priority);
+        let sound = source.filter(|video| !video.sounds.is_empty());
+        if let Some(video) = sound {
+            add_input(command.args(["-itsoffset", &format!("{:.6}", -video.start)]), &video.path);
         }
         add_picture(&mut command, source, container, rate, priority);
+        sound.iter().for_each(|video| add_sound(&mut command, video, container, priority));
         // Metadata, chapters and data tracks can all hold the place where the video was taken.
         command.args(["-map_metadata", "-1", "-map_chapters", "-1"]);
         if let Some(created) = source.and_then(|video| video.created.as_ref()) {
@@ -83,30 +88,34 @@ impl Encoder {
             }
             Ok(())
         });
-        Ok(Self { process, frames, feeder, output })
+        Ok(Self { process, frames, feeder, output, priority })
     }
 
     /// Every frame must have the size of the first.
     pub fn write(&mut self, frame: Frame) -> Result<()> {
         let stopped = |_| self.process.finish().err().unwrap_or_else(|| anyhow!("ffmpeg stopped early"));
-        self.frames.send(frame).map_err(stopped).context("cannot write the video")
+        self.frames.send(frame).map_err(stopped).context(CANNOT_WRITE)
     }
 
     /// Completes the file and gives it its name.
     pub fn finish(self) -> Result<()> {
-        let Self { mut process, frames, feeder, output } = self;
+        let Self { mut process, frames, feeder, output, priority } = self;
         drop(frames);
         let fed = feeder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        match process.wait().context(CANNOT_WRITE)? {
+            // A recording cannot be made again, so a flaw such as a gap in its sound does not cost it.
+            Some(complaint) if priority == Priority::Speed => terminal::note(complaint),
+            Some(complaint) => return Err(complaint.context(CANNOT_WRITE)),
+            None => {}
+        }
         // Not as an I/O error, or a broken pipe would pass for a closed standard output.
-        process.finish().and(fed.map_err(|error| anyhow!("{error}"))).context("cannot write the video")?;
+        fed.map_err(|error| anyhow!("{CANNOT_WRITE}: {error}"))?;
         output.finish()
     }
 }
 
 fn add_sound(command: &mut Command, video: &Video, target: &str, priority: Priority) {
-    command.args(["-itsoffset", &format!("{:.6}", -video.start)]);
-    add_input(command, &video.path);
-    command.args(["-map", "1:a?"]);
+    command.args(video.sounds.iter().flat_map(|stream| ["-map".to_owned(), format!("1:{stream}")]));
     let is_copied = priority == Priority::Quality && container(&video.path) == Some(target);
     let codec = match target {
         _ if is_copied => "copy",

@@ -91,14 +91,19 @@ impl Process {
         Ok(Self { child, listener: Some(listener) })
     }
 
+    /// Waits for its end. Returns the complaint of a run that succeeded all the same.
+    fn wait(&mut self) -> Result<Option<anyhow::Error>> {
+        let status = self.child.wait()?;
+        let complaint = self.listener.take().and_then(|listener| listener.join().ok().flatten());
+        match complaint.map(|complaint| anyhow!("ffmpeg: {}", without_origin(&complaint))) {
+            complaint if status.success() => Ok(complaint),
+            complaint => Err(complaint.unwrap_or_else(|| anyhow!("ffmpeg ended with {status}"))),
+        }
+    }
+
     /// Waits for its end. A complaint counts as failure, because ffmpeg exits with 0 on a file that is cut short.
     fn finish(&mut self) -> Result<()> {
-        let status = self.child.wait()?;
-        match self.listener.take().and_then(|listener| listener.join().ok().flatten()) {
-            Some(complaint) => Err(anyhow!("ffmpeg: {}", without_origin(&complaint))),
-            None if status.success() => Ok(()),
-            None => Err(anyhow!("ffmpeg ended with {status}")),
-        }
+        self.wait()?.map_or(Ok(()), Err)
     }
 }
 

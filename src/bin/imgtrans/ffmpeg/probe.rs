@@ -10,8 +10,9 @@ use super::{Process, add_input, tool};
 
 /// A little over 8K.
 const MOST_PIXELS: u64 = 36_000_000;
-const ENTRIES: &str = "format=start_time:format_tags=creation_time:stream_side_data=rotation:stream=width,height,\
-    sample_aspect_ratio,time_base,r_frame_rate,avg_frame_rate,nb_frames,color_space,color_primaries,color_transfer";
+const ENTRIES: &str = "format=start_time:format_tags=creation_time:stream_side_data=rotation:\
+    stream_disposition=attached_pic:stream=index,codec_type,codec_name,width,height,sample_aspect_ratio,time_base,\
+    r_frame_rate,avg_frame_rate,nb_frames,color_space,color_primaries,color_transfer";
 
 /// A numerator and a denominator, neither of them zero.
 pub type Ratio = (u32, u32);
@@ -24,6 +25,8 @@ pub struct Video {
     pub height: u32,
     /// If the container counts them.
     pub frames: Option<u64>,
+    /// The numbers of its sound streams.
+    pub(super) sounds: Vec<u64>,
     /// A pixel's width to its height.
     pub(super) aspect: Option<Ratio>,
     /// Frames a second.
@@ -42,14 +45,19 @@ impl Video {
         // It is opened more than once, which a pipe would not survive.
         ensure!(path.metadata()?.is_file(), "not an ordinary file");
         let mut command = tool("ffprobe");
-        command.args(["-select_streams", "V:0", "-show_entries", ENTRIES, "-of", "json"]).stdout(Stdio::piped());
+        command.args(["-show_entries", ENTRIES, "-of", "json"]).stdout(Stdio::piped());
         add_input(&mut command, path);
         let mut process = Process::start(&mut command, |_| false)?;
         let answer = serde_json::from_reader::<_, Value>(process.child.stdout.take().context("no pipe")?);
         process.finish().context("not a video, or a damaged one")?;
         let answer = answer?;
 
-        let (stream, format) = (&answer["streams"][0], &answer["format"]);
+        let format = &answer["format"];
+        let streams =
+            |kind| answer["streams"].as_array().into_iter().flatten().filter(move |it| it["codec_type"] == kind);
+        let stream = streams("video").find(|it| it["disposition"]["attached_pic"] != 1).unwrap_or(&Value::Null);
+        // ffmpeg can neither decode nor copy a codec that it has no name for, such as a phone's spatial sound.
+        let sounds = streams("audio").filter(|it| it["codec_name"].is_string()).filter_map(|it| it["index"].as_u64());
         let side = |name: &str| stream[name].as_u64().and_then(|side| u32::try_from(side).ok()).filter(|&it| it > 0);
         let (width, height) = side("width").zip(side("height")).context("there is no picture in it")?;
         ensure!(
@@ -71,6 +79,7 @@ impl Video {
             width,
             height,
             frames: stream["nb_frames"].as_str().and_then(|count| count.parse().ok()),
+            sounds: sounds.collect(),
             aspect: ratio("sample_aspect_ratio").map(upright),
             rate: ratio("avg_frame_rate").or_else(|| ratio("r_frame_rate")),
             time_base: ratio("time_base"),
