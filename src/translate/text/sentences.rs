@@ -12,8 +12,14 @@ pub fn split(text: &str, language: Language) -> Vec<(&str, bool)> {
         !text.trim_end().trim_end_matches(['.', '!', '?']).contains(['.', '!', '?', '。', '！', '？', '।', '؟']);
     let mut starts = vec![0];
     if !is_one {
+        // A point with no space after it is inside an address or an abbreviation.
         let boundaries = sentencex::get_sentence_boundaries(language.code(), text);
-        starts.extend(boundaries.iter().map(|boundary| boundary.start_byte).filter(|&start| start > 0));
+        starts.extend(
+            boundaries
+                .iter()
+                .map(|boundary| boundary.start_byte)
+                .filter(|&start| start > 0 && text.get(..start).is_some_and(|before| !before.ends_with(['.', '?']))),
+        );
     }
     starts.push(text.len());
     let sentences = starts.windows(2).filter_map(|ends| text.get(ends[0]..ends[1]));
@@ -34,6 +40,15 @@ pub fn clauses(text: &str) -> Vec<&str> {
     }
     clauses.push(&text[start..]);
     clauses
+}
+
+/// Cuts out each word that holds a digit.
+pub fn around_numbers(text: &str) -> Vec<&str> {
+    let words: Vec<&str> = text.split_inclusive(' ').collect();
+    let has_digit = |word: &str| word.contains(|c: char| c.is_ascii_digit());
+    let lengths =
+        words.chunk_by(|a, b| has_digit(a) == has_digit(b)).map(|run| run.iter().map(|word| word.len()).sum());
+    lengths.scan(0, |start, length: usize| Some(&text[std::mem::replace(start, *start + length)..*start])).collect()
 }
 
 fn pieces(sentence: &str, language: Language) -> Vec<&str> {
