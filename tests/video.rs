@@ -119,6 +119,20 @@ fn a_sign_is_followed_across_a_still_background_and_out_of_the_picture() {
 }
 
 #[test]
+fn a_digit_that_changes_in_place_is_read_again() {
+    let gate = |digit, when| {
+        format!("drawtext=fonts/NotoSans-Bold.ttf:text=Go to gate {digit}:x=90:y=200:fontsize=36:enable='{when}(n,20)'")
+    };
+    let graph = format!("[sign]drawbox=t=fill:c=white,{},{}", gate(1, "lt"), gate(7, "gte"));
+    let rows = Folder::with(&graph, "-frames:v 45").translate(&["clip.mp4"]).succeeded().rows();
+    for (index, row) in rows.iter().enumerate() {
+        let texts: Vec<_> = row["blocks"].as_array().unwrap().iter().map(|block| &block["text"]).collect();
+        assert_eq!(texts, [if index < 20 { "Go to gate 1" } else { "Go to gate 7" }], "frame {index}");
+    }
+    assert_ne!(rows[19]["blocks"][0]["id"], rows[20]["blocks"][0]["id"]);
+}
+
+#[test]
 fn patches_follow_the_exposure() {
     let folder = Folder::with("[sign]fade=out:5:50", "-frames:v 31");
     folder.translate(&["clip.mp4", "--erase-only"]).succeeded();

@@ -7,7 +7,7 @@ use image::RgbImage;
 use super::flow::Flow;
 use super::pyramid::Pyramid;
 use super::reader::{News, Request};
-use super::track::{LOST_FRAMES, Track};
+use super::track::Track;
 use super::watch::Watch;
 use crate::Job;
 
@@ -39,10 +39,18 @@ impl Scene {
         }
         let flow = Flow::between(&before, &self.frame);
         self.watch.advance(&self.frame, &flow);
+        let seen = |tracks: &[Track]| tracks.iter().filter(|track| track.is_seen()).count();
+        let seen_before = seen(&self.tracks);
         for track in &mut self.tracks {
             track.drift(&flow);
             track.settle(&self.frame);
-            if track.missed == LOST_FRAMES {
+        }
+        if 2 * seen(&self.tracks) < seen_before {
+            // Probably a cut, after which a weak likeness is chance.
+            self.tracks.iter_mut().for_each(Track::distrust);
+        }
+        for track in &mut self.tracks {
+            if track.has_changed() {
                 self.watch.owe();
             }
         }

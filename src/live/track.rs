@@ -18,8 +18,8 @@ const RESIZED: f32 = 1.5;
 const SHARPENED: f32 = 1.35;
 /// A change of light by this factor on a part of a block is a shadow that has come or gone.
 const SHADOW: f32 = 1.7;
-/// A block that has not been seen for this many frames is not just passing through a blur or a shadow.
-pub const LOST_FRAMES: u32 = 4;
+/// Landmarks that stay lost for this many frames are not just passing through a blur or a shadow.
+const LOST_FRAMES: u32 = 4;
 /// With a smaller share of its landmarks found, a block has bent too far from its key frame to be followed for long.
 const WORN_SHARE: f32 = 0.75;
 
@@ -51,6 +51,9 @@ pub struct Track {
     pub sighting: Option<Sighting>,
     /// For how many frames it has not been seen.
     pub missed: u32,
+    /// The least share of its landmarks that a reading was asked for at, and for how many frames it has been less.
+    checked_share: f32,
+    frames_below: u32,
 }
 
 impl Track {
@@ -63,6 +66,8 @@ impl Track {
             pose,
             sighting: Some(Sighting { pose, share: 1.0, sharpening: 1.0, gains: [1.0; 2] }),
             missed: 0,
+            checked_share: 1.0,
+            frames_below: 0,
         }
     }
 
@@ -72,10 +77,29 @@ impl Track {
         self.pose = self.pose.then(&flow.motion(area));
     }
 
-    /// Corrects the pose against the key frame.
+    /// Corrects the pose against the key frame. It takes more to come back than to stay, so that nothing blinks.
     pub fn settle(&mut self, frame: &Pyramid) {
-        self.sighting = self.sign.anchor.find(frame, &self.pose);
+        let needed = if self.is_seen() { 0.0 } else { WORN_SHARE };
+        self.sighting = self.sign.anchor.find(frame, &self.pose).filter(|seen| seen.share >= needed);
         (self.pose, self.missed) = self.sighting.map_or((self.pose, self.missed + 1), |seen| (seen.pose, 0));
+    }
+
+    /// Hides it, unless it is seen clearly.
+    pub fn distrust(&mut self) {
+        self.sighting.take_if(|seen| seen.share < WORN_SHARE);
+    }
+
+    /// Whether it has just lost more landmarks for good, as when one digit changes. Call it once a frame.
+    pub fn has_changed(&mut self) -> bool {
+        if self.is_seen() && self.checked_share == 0.0 {
+            self.checked_share = 1.0;
+        }
+        self.frames_below = if self.share() < self.checked_share { self.frames_below + 1 } else { 0 };
+        let has_changed = self.frames_below >= LOST_FRAMES;
+        if has_changed {
+            (self.checked_share, self.frames_below) = (self.share(), 0);
+        }
+        has_changed
     }
 
     pub fn is_seen(&self) -> bool {

@@ -10,6 +10,8 @@ const SURE: f32 = 0.95;
 const EDGE: f32 = 0.15;
 /// How many line heights a track that is not seen may have drifted.
 const ASTRAY: f32 = 2.0;
+/// In a long text, so many wrong letters make a misreading rather than other words.
+const MOST_SLIPS: usize = 2;
 
 #[derive(Debug, PartialEq)]
 pub enum Verdict {
@@ -31,6 +33,16 @@ fn confidence(block: &Block) -> f32 {
     block.lines.iter().map(|line| line.confidence).fold(1.0, f32::min)
 }
 
+/// Whether `new` says the same as `old`, or is a less sure misspelling of it. Other digits are always news.
+fn adds_nothing(new: &Block, old: &Block) -> bool {
+    let [said, known] = [new, old].map(|block| gist(&block.text));
+    let digits = |text: &str| text.chars().filter(|c| c.is_numeric()).collect::<String>();
+    said == known
+        || confidence(new) < confidence(old)
+            && digits(&said) == digits(&known)
+            && strsim::levenshtein(&said, &known) <= (known.chars().count() / 8).min(MOST_SLIPS)
+}
+
 /// `is_repeated` says that an earlier frame read the same.
 pub fn judge(block: &Block, is_repeated: bool, tracks: &[Track], picture: Rect) -> Verdict {
     let text = gist(&block.text);
@@ -46,7 +58,7 @@ pub fn judge(block: &Block, is_repeated: bool, tracks: &[Track], picture: Rect) 
     // Where a track is not seen, its place is only a guess.
     let is_about = |track: &&Track| block.lines.iter().any(|line| track.covers(line.quad.centre(), ASTRAY));
     let astray = tracks.iter().filter(|track| !track.is_seen() && rivals.is_empty()).filter(is_about);
-    if let Some(twin) = rivals.iter().copied().chain(astray).find(|track| gist(&track.sign.block.text) == text) {
+    if let Some(twin) = rivals.iter().copied().chain(astray).find(|track| adds_nothing(block, &track.sign.block)) {
         return if twin.is_outdated() { Verdict::Renew(twin.id) } else { Verdict::Ignore };
     }
     let shown: String = rivals.iter().map(|track| gist(&track.sign.block.text)).collect();

@@ -68,7 +68,7 @@ impl Watch {
         self.is_owed || self.last.is_none()
     }
 
-    /// Asks for a reading, because a block has been lost.
+    /// Asks for a reading, because a block has changed or been lost.
     pub fn owe(&mut self) {
         self.is_owed = true;
     }
@@ -93,7 +93,8 @@ impl Watch {
         let looks_again = is_unsure && self.second_looks < SECOND_LOOKS;
         self.second_looks += u32::from(looks_again);
         self.is_owed |= looks_again;
-        self.pause = (if was_fruitful { 0 } else { 2 * self.pause }).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+        self.pause =
+            (if was_fruitful || looks_again { 0 } else { 2 * self.pause }).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
         self.rested = 0;
     }
 }
