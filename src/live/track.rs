@@ -20,6 +20,8 @@ const SHARPENED: f32 = 1.35;
 const SHADOW: f32 = 1.7;
 /// Landmarks that stay lost for this many frames are not just passing through a blur or a shadow.
 const LOST_FRAMES: u32 = 4;
+/// For so many frames, a block that is not seen is expected back as it was.
+const GRACE: u32 = 15;
 /// With a smaller share of its landmarks found, a block has bent too far from its key frame to be followed for long.
 const WORN_SHARE: f32 = 0.75;
 
@@ -99,11 +101,16 @@ impl Track {
         if has_changed {
             (self.checked_share, self.frames_below) = (self.share(), 0);
         }
-        has_changed
+        has_changed || self.missed == GRACE
     }
 
     pub fn is_seen(&self) -> bool {
         self.sighting.is_some()
+    }
+
+    /// Whether it is hidden, but only just.
+    pub fn is_expected(&self) -> bool {
+        !self.is_seen() && self.missed < GRACE
     }
 
     /// The share of its landmarks that were found.
@@ -123,7 +130,7 @@ impl Track {
     /// Whether the present frame would make a better key frame.
     pub fn is_outdated(&self) -> bool {
         let Some(Sighting { share, sharpening, gains: [least, most], .. }) = self.sighting else {
-            return self.missed >= LOST_FRAMES;
+            return !self.is_expected();
         };
         let is_lit = most > SHADOW * least.clamp(1.0, SHADOW);
         let is_resized = !(1.0 / RESIZED..RESIZED).contains(&self.scale());

@@ -33,14 +33,10 @@ fn confidence(block: &Block) -> f32 {
     block.lines.iter().map(|line| line.confidence).fold(1.0, f32::min)
 }
 
-/// Whether `new` says the same as `old`, or is a less sure misspelling of it. Other digits are always news.
-fn adds_nothing(new: &Block, old: &Block) -> bool {
-    let [said, known] = [new, old].map(|block| gist(&block.text));
+/// Whether two gists are the same but for a few letters. Other digits are always news.
+fn is_akin(said: &str, known: &str) -> bool {
     let digits = |text: &str| text.chars().filter(|c| c.is_numeric()).collect::<String>();
-    said == known
-        || confidence(new) < confidence(old)
-            && digits(&said) == digits(&known)
-            && strsim::levenshtein(&said, &known) <= (known.chars().count() / 8).min(MOST_SLIPS)
+    digits(said) == digits(known) && strsim::levenshtein(said, known) <= (known.chars().count() / 8).min(MOST_SLIPS)
 }
 
 /// `is_repeated` says that an earlier frame read the same.
@@ -58,10 +54,22 @@ pub fn judge(block: &Block, is_repeated: bool, tracks: &[Track], picture: Rect) 
     // Where a track is not seen, its place is only a guess.
     let is_about = |track: &&Track| block.lines.iter().any(|line| track.covers(line.quad.centre(), ASTRAY));
     let astray = tracks.iter().filter(|track| !track.is_seen() && rivals.is_empty()).filter(is_about);
-    if let Some(twin) = rivals.iter().copied().chain(astray).find(|track| adds_nothing(block, &track.sign.block)) {
+    let known = |track: &Track| gist(&track.sign.block.text);
+    let is_twin = |track: &&Track| {
+        known(track) == text || confidence(block) < confidence(&track.sign.block) && is_akin(&text, &known(track))
+    };
+    if let Some(twin) = rivals.iter().copied().chain(astray).find(is_twin) {
         return if twin.is_outdated() { Verdict::Renew(twin.id) } else { Verdict::Ignore };
     }
-    let shown: String = rivals.iter().map(|track| gist(&track.sign.block.text)).collect();
+    // What hides a block, such as a shadow or a blur, also makes it misread or fall apart.
+    if here().any(|track| track.is_expected() && (known(track).contains(&text) || is_akin(&text, &known(track)))) {
+        return Verdict::Ignore;
+    }
+    let shown: String = rivals.iter().map(|track| known(track)).collect();
+    if shown == text && rivals.iter().any(|track| track.is_outdated()) {
+        // The same words, now as one block, from a better frame.
+        return Verdict::Show(here().map(|track| track.id).collect());
+    }
     let is_sure = confidence(block) >= SURE && text.chars().count() > 1;
     let is_fuller = shown.is_empty() || text.len() > shown.len() + 1;
     let is_better = rivals.iter().any(|track| !track.is_current() && !track.is_shaded())
