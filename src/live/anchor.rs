@@ -16,7 +16,7 @@ const LEAST_LIKENESS: f32 = 0.7;
 /// How far a landmark may lie from where the others put it, in its own pixels: paper bends.
 const MOST_MISS: f32 = 1.5;
 /// With a smaller share of its landmarks found, a block is covered or gone.
-const SEEN_SHARE: f32 = 0.6;
+const SEEN_SHARE: f32 = 0.5;
 /// With this share found at the first try, there is no need for a wider search.
 const SURE_SHARE: f32 = 0.85;
 const BLURRED: f32 = 0.7;

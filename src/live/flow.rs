@@ -17,6 +17,8 @@ const LEAST_WEIGHT: f32 = 0.01;
 
 #[derive(Clone, Default)]
 pub struct Flow {
+    /// How most of the picture moved.
+    pub overall: Homography,
     matches: Vec<Match>,
     /// The side of a square, and the size of a pixel that was looked at, in the frame's pixels.
     spacing: f32,
@@ -41,11 +43,13 @@ impl Flow {
             Some(Match { from, to: find(template, finest, guess, LEAST_LIKENESS)?, weight: 1.0 })
         };
         let matches = before.corners(finest, before.bounds(), side).into_iter().filter_map(follow).collect();
-        Self { matches, spacing: side as f32 * span(finest), grain: span(finest) }
+        let flow = Self { matches, spacing: side as f32 * span(finest), grain: span(finest), ..Self::default() };
+        Self { overall: flow.motion(before.bounds()), ..flow }
     }
 
     pub fn reversed(&self) -> Self {
-        Self { matches: self.matches.iter().map(|m| Match { from: m.to, to: m.from, ..*m }).collect(), ..*self }
+        let matches = self.matches.iter().map(|m| Match { from: m.to, to: m.from, ..*m }).collect();
+        Self { overall: self.overall.inverse(), matches, ..*self }
     }
 
     /// How the surface in an area of the earlier frame moved. Without evidence, it stood still.

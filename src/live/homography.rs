@@ -21,6 +21,12 @@ pub struct Match {
     pub weight: f32,
 }
 
+impl Default for Homography {
+    fn default() -> Self {
+        Self::IDENTITY
+    }
+}
+
 impl Homography {
     pub const IDENTITY: Self = Self::scale_then_shift(1.0, point(0.0, 0.0));
 

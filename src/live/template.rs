@@ -8,6 +8,8 @@ pub const UPRIGHT: [Point; 2] = [point(1.0, 0.0), point(0.0, 1.0)];
 const MOST_STEPS: usize = 6;
 /// In pixels of the window.
 const SETTLED: f32 = 0.12;
+/// A search that is no more alike than this after two steps is given up.
+const HOPELESS: f32 = 0.4;
 /// A window whose grey levels deviate less than this shows only noise.
 const LEAST_CONTRAST: f32 = 1.5;
 /// How well the weaker direction must be pinned down, relative to the stronger. A straight edge has 0.
@@ -56,7 +58,8 @@ impl<const N: usize> Template<N> {
             let [x, y] = [0, 1].map(|axis| likeness * own[axis] - dot(&self.slopes[axis], &window));
             let [across, down] = self.inverse.map(|row| row.dot(point(x, y)));
             centre = centre + steps[0] * across + steps[1] * down;
-            if point(across, down).length() < SETTLED || remaining == 0 {
+            let is_hopeless = remaining + 2 < MOST_STEPS && likeness < HOPELESS;
+            if point(across, down).length() < SETTLED || remaining == 0 || is_hopeless {
                 return Some(Fit { centre, likeness, gain: contrast / self.contrast, window });
             }
         }

@@ -50,6 +50,8 @@ pub struct Track {
     pub sign: Arc<Sign>,
     /// From its key frame to the present one; a guess while it is not seen.
     pub pose: Homography,
+    /// Where it would be had it moved with the whole picture since it was seen: a shadow or a hand can drag `pose` off.
+    carried: Homography,
     pub sighting: Option<Sighting>,
     /// For how many frames it has not been seen.
     pub missed: u32,
@@ -66,6 +68,7 @@ impl Track {
             id,
             sign: sign.into(),
             pose,
+            carried: pose,
             sighting: Some(Sighting { pose, share: 1.0, sharpening: 1.0, gains: [1.0; 2] }),
             missed: 0,
             checked_share: 1.0,
@@ -77,13 +80,18 @@ impl Track {
     pub fn drift(&mut self, flow: &Flow) {
         let area = Rect::around(self.sign.anchor.area.corners().map(|corner| self.pose.map(corner)));
         self.pose = self.pose.then(&flow.motion(area));
+        self.carried = self.carried.then(&flow.overall);
     }
 
     /// Corrects the pose against the key frame. It takes more to come back than to stay, so that nothing blinks.
     pub fn settle(&mut self, frame: &Pyramid) {
         let needed = if self.is_seen() { 0.0 } else { WORN_SHARE };
-        self.sighting = self.sign.anchor.find(frame, &self.pose).filter(|seen| seen.share >= needed);
-        (self.pose, self.missed) = self.sighting.map_or((self.pose, self.missed + 1), |seen| (seen.pose, 0));
+        let find = |guess| self.sign.anchor.find(frame, guess).filter(|seen| seen.share >= needed);
+        self.sighting = find(&self.pose).or_else(|| (self.missed < GRACE).then(|| find(&self.carried))?);
+        match self.sighting {
+            Some(Sighting { pose, .. }) => (self.pose, self.carried, self.missed) = (pose, pose, 0),
+            None => self.missed += 1,
+        }
     }
 
     /// Hides it, unless it is seen clearly.

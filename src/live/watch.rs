@@ -51,7 +51,7 @@ impl Watch {
         self.sharpness.truncate(RECENT_FRAMES);
         self.rested = self.rested.saturating_add(1);
         if let Some(last) = &mut self.last {
-            last.motion = last.motion.then(&flow.motion(frame.bounds()));
+            last.motion = last.motion.then(&flow.overall);
         }
     }
 
