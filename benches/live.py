@@ -16,7 +16,7 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -92,7 +92,7 @@ class Run:
 
 
 def play(args: argparse.Namespace, clip: Path) -> Run:
-    command = [args.binary.resolve(), "live", "--to", args.to, "--device", "cpu", "--input", clip, "--headless", "--json"]
+    command = [args.binary.resolve(), "live", "--to", args.to, "--input", clip, "--device=cpu", "--headless", "--json"]
     with tempfile.TemporaryFile() as output:
         process, megabytes = subprocess.Popen(command, stdout=output, stderr=subprocess.DEVNULL), []
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
@@ -170,6 +170,7 @@ def clips(args: argparse.Namespace, _: Path) -> None:
 
 
 def main() -> None:
+    measures: dict[str, list[Callable[[argparse.Namespace, Path], None]]]
     measures = {"motion": [motion], "still": [still], "memory": [memory], "clips": [clips]}
     measures["all"] = [motion, still, memory]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
