@@ -39,10 +39,18 @@ impl Scene {
         }
         let flow = Flow::between(&before, &self.frame);
         self.watch.advance(&self.frame, &flow);
+        let seen = |tracks: &[Track]| tracks.iter().filter(|track| track.is_seen()).count();
+        let seen_before = seen(&self.tracks);
         for track in &mut self.tracks {
             track.drift(&flow);
             track.settle(&self.frame);
-            if track.missed == 2 {
+        }
+        if 2 * seen(&self.tracks) < seen_before {
+            // Probably a cut, after which a weak likeness is chance.
+            self.tracks.iter_mut().for_each(Track::distrust);
+        }
+        for track in &mut self.tracks {
+            if track.has_changed() {
                 self.watch.owe();
             }
         }

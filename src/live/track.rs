@@ -16,6 +16,12 @@ use crate::geometry::{Point, Quad, Rect, Region};
 /// A block that is this many times larger or smaller than in its key frame is painted anew.
 const RESIZED: f32 = 1.5;
 const SHARPENED: f32 = 1.35;
+/// A change of light by this factor on a part of a block is a shadow that has come or gone.
+const SHADOW: f32 = 1.7;
+/// Landmarks that stay lost for this many frames are not just passing through a blur or a shadow.
+const LOST_FRAMES: u32 = 4;
+/// For so many frames, a block that is not seen is expected back as it was.
+const GRACE: u32 = 15;
 /// With a smaller share of its landmarks found, a block has bent too far from its key frame to be followed for long.
 const WORN_SHARE: f32 = 0.75;
 
@@ -44,32 +50,75 @@ pub struct Track {
     pub sign: Arc<Sign>,
     /// From its key frame to the present one; a guess while it is not seen.
     pub pose: Homography,
+    /// Where it would be had it moved with the whole picture since it was seen: a shadow or a hand can drag `pose` off.
+    carried: Homography,
     pub sighting: Option<Sighting>,
     /// For how many frames it has not been seen.
     pub missed: u32,
+    /// The least share of its landmarks that a reading was asked for at, and for how many frames it has been less.
+    checked_share: f32,
+    frames_below: u32,
 }
 
 impl Track {
     /// A sign in its key frame.
     pub fn new(id: u64, sign: Sign) -> Self {
         let pose = Homography::IDENTITY;
-        Self { id, sign: sign.into(), pose, sighting: Some(Sighting { pose, share: 1.0, sharpening: 1.0 }), missed: 0 }
+        Self {
+            id,
+            sign: sign.into(),
+            pose,
+            carried: pose,
+            sighting: Some(Sighting { pose, share: 1.0, sharpening: 1.0, gains: [1.0; 2] }),
+            missed: 0,
+            checked_share: 1.0,
+            frames_below: 0,
+        }
     }
 
     /// Moves with the picture around it.
     pub fn drift(&mut self, flow: &Flow) {
         let area = Rect::around(self.sign.anchor.area.corners().map(|corner| self.pose.map(corner)));
         self.pose = self.pose.then(&flow.motion(area));
+        self.carried = self.carried.then(&flow.overall);
     }
 
-    /// Corrects the pose against the key frame.
+    /// Corrects the pose against the key frame. It takes more to come back than to stay, so that nothing blinks.
     pub fn settle(&mut self, frame: &Pyramid) {
-        self.sighting = self.sign.anchor.find(frame, &self.pose);
-        (self.pose, self.missed) = self.sighting.map_or((self.pose, self.missed + 1), |seen| (seen.pose, 0));
+        let needed = if self.is_seen() { 0.0 } else { WORN_SHARE };
+        let find = |guess| self.sign.anchor.find(frame, guess).filter(|seen| seen.share >= needed);
+        self.sighting = find(&self.pose).or_else(|| (self.missed < GRACE).then(|| find(&self.carried))?);
+        match self.sighting {
+            Some(Sighting { pose, .. }) => (self.pose, self.carried, self.missed) = (pose, pose, 0),
+            None => self.missed += 1,
+        }
+    }
+
+    /// Hides it, unless it is seen clearly.
+    pub fn distrust(&mut self) {
+        self.sighting.take_if(|seen| seen.share < WORN_SHARE);
+    }
+
+    /// Whether it has just lost more landmarks for good, as when one digit changes. Call it once a frame.
+    pub fn has_changed(&mut self) -> bool {
+        if self.is_seen() && self.checked_share == 0.0 {
+            self.checked_share = 1.0;
+        }
+        self.frames_below = if self.share() < self.checked_share { self.frames_below + 1 } else { 0 };
+        let has_changed = self.frames_below >= LOST_FRAMES;
+        if has_changed {
+            (self.checked_share, self.frames_below) = (self.share(), 0);
+        }
+        has_changed || self.missed == GRACE
     }
 
     pub fn is_seen(&self) -> bool {
         self.sighting.is_some()
+    }
+
+    /// Whether it is hidden, but only just.
+    pub fn is_expected(&self) -> bool {
+        !self.is_seen() && self.missed < GRACE
     }
 
     /// The share of its landmarks that were found.
@@ -81,10 +130,19 @@ impl Track {
         self.pose.scale(self.sign.anchor.area.centre())
     }
 
+    /// Whether a shadow has fallen on it since its key frame.
+    pub fn is_shaded(&self) -> bool {
+        self.sighting.is_some_and(|Sighting { gains: [least, most], .. }| least * SHADOW < most.min(1.0))
+    }
+
     /// Whether the present frame would make a better key frame.
     pub fn is_outdated(&self) -> bool {
-        !(1.0 / RESIZED..RESIZED).contains(&self.scale())
-            || self.sighting.is_none_or(|seen| seen.sharpening > SHARPENED || seen.share < WORN_SHARE)
+        let Some(Sighting { share, sharpening, gains: [least, most], .. }) = self.sighting else {
+            return !self.is_expected();
+        };
+        let is_lit = most > SHADOW * least.clamp(1.0, SHADOW);
+        let is_resized = !(1.0 / RESIZED..RESIZED).contains(&self.scale());
+        !self.is_shaded() && (is_lit || is_resized || sharpening > SHARPENED || share < WORN_SHARE)
     }
 
     /// Whether reading it again would tell nothing new.
