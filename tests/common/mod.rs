@@ -3,6 +3,8 @@
 
 pub mod mirror;
 
+pub mod clips;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};

@@ -36,6 +36,8 @@ pub enum Command {
     Read(Read),
     /// Translate lines from standard input, one translated line each
     Text(Text),
+    /// Translate what a camera sees, in a window
+    Live(crate::live::Args),
     /// Serve a web page and an HTTP API
     #[cfg(feature = "server")]
     Serve(crate::serve::Serve),

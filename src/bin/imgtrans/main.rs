@@ -1,7 +1,11 @@
 //! The command line: thin, and on the library's public API only.
 
 mod args;
+#[cfg(feature = "camera")]
+mod camera;
+mod ffmpeg;
 mod languages;
+mod live;
 mod manual;
 mod models;
 mod output;
@@ -12,7 +16,10 @@ mod serve;
 mod setup;
 mod terminal;
 mod text;
+mod video;
 mod views;
+#[cfg(feature = "window")]
+mod window;
 
 use std::process::ExitCode;
 
@@ -61,6 +68,7 @@ fn run(cli: Cli) -> Finished {
         Some(Command::Text(args)) => text::translate(&args),
         #[cfg(feature = "server")]
         Some(Command::Serve(args)) => serve::run(&args),
+        Some(Command::Live(args)) => live::run(&args),
         Some(Command::Models(args)) => models::run(args),
         Some(Command::Languages) => languages::list(),
         Some(Command::Completions { shell }) => manual::completions(shell),

@@ -13,13 +13,9 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::paths;
 use crate::Usage;
+pub use crate::video::is_video;
 
 const MOST_LIST_BYTES: u64 = 256 << 20;
-const VIDEO_EXTENSIONS: [&str; 9] = ["mp4", "m4v", "mov", "mkv", "webm", "avi", "mpg", "mpeg", "3gp"];
-
-pub fn is_video(path: &Path) -> bool {
-    path.extension().is_some_and(|found| VIDEO_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
-}
 
 pub struct Input {
     pub path: PathBuf,

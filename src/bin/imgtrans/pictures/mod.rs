@@ -18,7 +18,7 @@ mod workers;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use imgtrans::Workload;
 pub use read::read;
 
@@ -82,10 +82,10 @@ pub fn translate(args: &Pictures) -> Finished {
     Ok(summary.failed == 0)
 }
 
-fn translate_video(_input: &Path, target: &Path, translating: &Translating) -> Result<()> {
+fn translate_video(input: &Path, target: &Path, translating: &Translating) -> Result<()> {
     // Again, since the inputs before it may have taken hours.
     output::check(target, translating.args.overwrite)?;
-    bail!("this build of imgtrans cannot translate videos")
+    crate::video::translate(input, target, translating.runner.engine()?, &translating.job, translating.args.json)
 }
 
 /// Where each file's outcome goes.
