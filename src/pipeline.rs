@@ -154,7 +154,9 @@ impl Engine {
     pub fn prepare(&self, job: Option<&Job>) -> Result<()> {
         let Some(job) = job else { return self.reader().map(drop) };
         render::check_fonts(job.to)?;
-        let (reader, translator) = rayon::join(|| self.reader().map(drop), || self.prepare_text(job.from, job.to));
+        // Text whose own pack is missing is kept with the reason, whether its language is given or detected.
+        let from = job.from.filter(|from| from.is_built_in());
+        let (reader, translator) = rayon::join(|| self.reader().map(drop), || self.prepare_text(from, job.to));
         reader.and(translator)
     }
 
@@ -217,7 +219,7 @@ impl Engine {
     pub fn translate(&self, blocks: &mut [Block], from: Option<Language>, to: Language) -> Result<()> {
         let texts = texts(blocks);
         let mut languages = translate::detect(&texts, from, Some(to));
-        if let Some(error) = from.and_then(|from| self.reader.get()?.lacks(from)) {
+        if let Some(error) = from.and_then(|from| self.reader.get()?.lacks(from, to)) {
             // What the wrong recogniser made of the text is not to be trusted.
             languages.fill(Err(Reason::NoModel(error.to_string())));
         }

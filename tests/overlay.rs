@@ -154,7 +154,7 @@ fn unread_scripts_are_kept_with_the_command_that_would_read_them() {
     blocks(imgtrans().arg(sample("car-park.jpg")).args(["--to", "ru", "--glossary", GLOSSARY, "-o"]).arg(&russian));
     for (flags, command) in [
         (&["--to", "es"][..], "models fetch --from LANG"),
-        (&["--to", "es", "--from", "ru", "--glossary", GLOSSARY], "models fetch --from ru"),
+        (&["--to", "es", "--from", "ru"], "models fetch --from ru --to es"),
     ] {
         let (done, after, _) = repaint(&russian, flags);
         assert!(done.iter().any(|block| block["reason"].as_str().unwrap().contains(command)), "{done:?}");

@@ -86,8 +86,8 @@ impl Reader {
     }
 
     /// Why text in this language cannot be read here, if it cannot.
-    pub fn lacks(&self, language: Language) -> Option<Error> {
-        self.others.of(language).err()
+    pub fn lacks(&self, language: Language, to: Language) -> Option<Error> {
+        self.others.lacks(language, to)
     }
 
     pub fn recognize(&self, picture: &RgbImage, found: &[Found], language: Option<Language>) -> Result<Vec<Reading>> {

@@ -44,16 +44,18 @@ impl Recognizers {
         Ok(loaded[network.name].clone())
     }
 
-    /// The recogniser that a language needs beside the default one.
-    pub fn of(&self, language: Language) -> Result<Option<Arc<Recognizer>>> {
-        recognizer_for(language)?.map(|network| self.get(network)).transpose().map_err(|error| match error {
-            Error::NotInstalled { what, cause, .. } => Error::NotInstalled {
-                what,
-                cause,
-                remedy: format!("run `imgtrans models fetch --from {language}` when online"),
+    /// Why the recogniser for `from` cannot be had, with the command that gets all that the job needs.
+    pub fn lacks(&self, from: Language, to: Language) -> Option<Error> {
+        Some(
+            match recognizer_for(from).and_then(|network| network.map(|network| self.get(network)).transpose()).err()? {
+                Error::NotInstalled { what, cause, .. } => Error::NotInstalled {
+                    what,
+                    cause,
+                    remedy: format!("run `imgtrans models fetch --from {from} --to {to}` when online"),
+                },
+                other => other,
             },
-            other => other,
-        })
+        )
     }
 
     /// Reads again with another recogniser, where one can be had, the lines that are in its script.

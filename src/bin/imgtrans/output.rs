@@ -29,7 +29,7 @@ impl Output {
     }
 
     /// For another program to write the draft, in place.
-    #[allow(dead_code, reason = "only video is written by another program")]
+
     pub fn path(&self) -> &Path {
         self.draft.path()
     }
