@@ -48,7 +48,9 @@ struct Strip {
 impl Strip {
     fn cut(picture: &RgbImage, line: &Region) -> Self {
         let height = line.rect.height();
-        let scale = (height.clamp(24.0, 52.0) / height).min(8000.0 / line.rect.width());
+        // A long line has evidence enough at a coarser scale.
+        let most = if line.rect.width() > 12.0 * height { 40.0 } else { 52.0 };
+        let scale = (height.clamp(24.0, most) / height).min(8000.0 / line.rect.width());
         let outer = line.rect.grown(0.35 * height, 0.25 * height);
         let [columns, rows] = [outer.width(), outer.height()].map(|length| (length * scale).ceil().max(4.0));
         let rect = Rect { right: outer.left + columns / scale, bottom: outer.top + rows / scale, ..outer };

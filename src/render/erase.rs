@@ -33,7 +33,7 @@ pub fn erase(picture: &RgbImage, look: &Look, block: usize, own: &[Line], all: &
     if window.area() < 1.0 {
         return None;
     }
-    let cell = (look.size / 26.0).floor().max(1.0);
+    let cell = (look.size / 18.0).floor().max(1.0);
     let (columns, rows) = ((window.width() / cell).ceil(), (window.height() / cell).ceil());
     let corner = point(window.left, window.top);
     let area = Region {
