@@ -115,7 +115,7 @@ fn serif(upright: &Plane<f32>, stem: f32, slant: f32) -> f32 {
         }
     }
     // The small letters of a serif italic have no feet.
-    let (thin, bare) = if slant > 0.12 { (0.62, 0.4 * bare) } else { (0.56, bare) };
+    let (thin, bare) = if slant > 0.12 { (0.68, 0.3 * bare) } else { (0.56, bare) };
     ((thin - contrast) * 4.0).min(0.9) + 1.6 * (shod - bare) / (shod + bare + 1.5)
 }
 

@@ -105,7 +105,7 @@ mod tests {
     fn only_the_recognisers_own_doubts_are_settled() {
         assert_eq!(settled("YELLOV", |letters| letters[5].rival = (Some('W'), 0.3)), "YELLOW");
         assert_eq!(settled("BREAKGLASS", |letters| letters[4].skipped = Some((' ', 0.2))), "BREAK GLASS");
-        assert_eq!(settled("Foral", |letters| letters[0].skipped = Some(('l', 0.3))), "Floral");
+        assert_eq!(settled("Patform", |letters| letters[0].skipped = Some(('l', 0.3))), "Platform");
         assert_eq!(settled("YELLOV", |_| {}), "YELLOV");
         assert_eq!(settled("BREAKGLASS", |_| {}), "BREAKGLASS");
         assert_eq!(settled("FORM", |letters| letters[1].rival = (Some('A'), 0.4)), "FORM");

@@ -29,7 +29,6 @@ impl Output {
     }
 
     /// For another program to write the draft, in place.
-
     pub fn path(&self) -> &Path {
         self.draft.path()
     }

@@ -1,6 +1,6 @@
 //! `imgtrans clip.mp4 --to es`. Nothing here depends on the machine's speed, so tracking is tested here too.
 
-mod common;
+use crate::common;
 
 use std::fs;
 use std::net::TcpListener;

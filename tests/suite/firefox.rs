@@ -1,7 +1,6 @@
 //! Firefox Translations packs, on Mozilla's real tiny models.
-#![cfg(feature = "cli")]
 
-mod common;
+use crate::common;
 
 use std::fs;
 

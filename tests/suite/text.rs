@@ -1,7 +1,6 @@
 //! `imgtrans text` on the built-in translator.
-#![cfg(feature = "cli")]
 
-mod common;
+use crate::common;
 
 use common::{Run, imgtrans, translate};
 

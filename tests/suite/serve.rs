@@ -1,8 +1,7 @@
 //! The HTTP API of `imgtrans serve`, and its guards.
-#![cfg(feature = "server")]
 
-mod common;
-mod serving;
+use crate::common;
+use crate::serving;
 
 use std::fs;
 use std::io::{Read, Write};
@@ -188,7 +187,8 @@ fn a_request_downloads_only_when_the_operator_allows_it() {
     let server = online(&[]);
     assert!(!offers_polish(&server));
     server.ask("POST /v1/translate?to=pl", &[], &photo).refused(422, "downloads are turned off");
-    server.ask("POST /v1/translate?to=es&from=ko", &[], &photo).refused(422, "downloads are turned off");
+    let row = server.ask("POST /v1/translate?to=es&from=ko", &[JSON], &photo).json(200);
+    assert!(row["blocks"][0]["reason"].as_str().unwrap().contains("downloads are turned off"), "{row}");
     assert!(mirror.accept().is_err());
 
     let server = online(&["--allow-downloads"]);

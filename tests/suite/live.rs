@@ -1,6 +1,6 @@
 //! `imgtrans live`, and the session behind it. The tests wait for what should happen, however long it takes.
 
-mod common;
+use crate::common;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Lines};

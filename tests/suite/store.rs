@@ -1,7 +1,6 @@
 //! Set-up: downloads that go well and badly, and the runtime library.
-#![cfg(all(feature = "cli", target_os = "linux"))]
 
-mod common;
+use crate::common;
 
 use std::fs;
 use std::path::Path;

@@ -1,8 +1,7 @@
 //! The page of `imgtrans serve` in headless Chromium.
-#![cfg(all(feature = "server", unix))]
 
-mod common;
-mod serving;
+use crate::common;
+use crate::serving;
 
 use std::fs;
 use std::path::Path;

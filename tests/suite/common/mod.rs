@@ -1,5 +1,4 @@
 //! Runs the real binary, with the real models in a store that the first test fills.
-#![allow(dead_code, reason = "each test program uses its own share of these")]
 
 pub mod mirror;
 

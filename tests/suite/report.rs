@@ -1,7 +1,6 @@
 //! The reports, the page in a real browser.
-#![cfg(unix)]
 
-mod common;
+use crate::common;
 
 use std::collections::HashMap;
 use std::fs;

@@ -1,7 +1,6 @@
 //! Folders and lists of files: walks, names, failures and resuming.
-#![cfg(unix)]
 
-mod common;
+use crate::common;
 
 use std::ffi::OsStr;
 use std::fs::{self, File};

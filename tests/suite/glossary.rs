@@ -1,7 +1,6 @@
 //! Glossaries, as people and spreadsheets save them.
-#![cfg(feature = "cli")]
 
-mod common;
+use crate::common;
 
 use common::{Run, imgtrans};
 use imgtrans::Glossary;

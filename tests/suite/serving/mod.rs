@@ -1,5 +1,4 @@
 //! Starts `imgtrans serve` and talks to it, always through loopback.
-#![allow(dead_code, reason = "each test program uses its own share of these")]
 
 pub mod webdriver;
 

@@ -1,6 +1,6 @@
 //! One picture through the command line: names, rows, messages and exit statuses.
 
-mod common;
+use crate::common;
 
 use std::fs;
 use std::path::Path;

@@ -1,7 +1,6 @@
 //! Reading and repainting the samples, through the binary.
-#![cfg(feature = "cli")]
 
-mod common;
+use crate::common;
 
 use std::fs;
 use std::path::Path;
