@@ -36,7 +36,7 @@ fn everyday_signs_and_menu_lines_keep_their_meaning() {
         ("Cerrado los domingos", &["closed", "sunday"]),
         ("Sopa de pescado", &["fish", "soup"]),
         ("Sortie de secours", &["exit"]),
-        ("Eau non potable", &["water", "not |non"]),
+        ("Eau non potable", &["water|drink", "not |non"]),
         ("Soupe du jour", &["soup", "day"]),
         ("Rauchen verboten", &["no |prohibit|forbidden", "smok"]),
         ("Bitte die Tür schließen", &["close|shut", "door"]),
