@@ -18,11 +18,8 @@ pub use glossary::Glossary;
 use text::Part;
 
 use crate::store::Need;
-use crate::words::{skeleton, words};
+use crate::words::{lexicon, skeleton, words};
 use crate::{Error, Language, Outcome, Reason, Result};
-
-/// Up to this many words, GNMT translates better than Firefox's models: it knows words in their sense on signs.
-const SIGN_WORDS: usize = 2;
 
 /// A text's language, where it could be told, and what became of it.
 #[derive(Clone, Debug, PartialEq)]
@@ -107,8 +104,8 @@ impl Translating {
         let mut results: Vec<Option<Attempt>> = vec![None; sentences.len()];
         let (mut missing, mut usable) = (String::new(), None);
         for (turn, &translator) in engines.iter().enumerate() {
-            // Firefox has the first turn only on longer texts, and the last on what GNMT could not do.
-            let is_due = |at: usize| turn > 0 || engines.len() == 1 || words(sentences[at]).count() > SIGN_WORDS;
+            // Firefox has the first turn on what does not suit GNMT, and the last on what GNMT could not do.
+            let is_due = |at: usize| turn > 0 || engines.len() == 1 || !suits_gnmt(sentences[at], from);
             if !(0..sentences.len()).any(|at| is_due(at) && !matches!(results[at], Some(Ok(_)))) {
                 continue;
             }
@@ -129,6 +126,14 @@ impl Translating {
             Attempts { from, to, translator: *translator, is_strict, route }.fill_by_parts(sentences, &mut results)?;
         }
         Ok(results.into_iter().map(|result| result.unwrap_or_else(|| Err(Reason::NoModel(missing.clone())))).collect())
+    }
+}
+
+/// GNMT translates better than Firefox's models only what it has seen much of: brief notices, and common words alone.
+fn suits_gnmt(sentence: &str, from: Language) -> bool {
+    match words(sentence).take(4).collect::<Vec<_>>()[..] {
+        [word] => lexicon::entry(word, from).is_some_and(|entry| entry.cost < 9.5),
+        ref few => few.len() <= 3,
     }
 }
 
