@@ -6,9 +6,11 @@ use crate::{Language, Script};
 /// What is wrong with a translation, if anything.
 pub fn fault(source: &str, translation: &str, from: Language, to: Language) -> Option<&'static str> {
     let (before, after) = (length(source), length(translation));
+    // English is the tersest; elsewhere a much shorter text has lost a word, which may be an allergen.
+    let least = if to == Language::ENGLISH { 0.5 * before - 6.0 } else { 0.55 * before - 2.5 };
     if repeats(translation) > repeats(source) {
         Some("it repeats itself")
-    } else if after > 2.2 * before + 16.0 || after < 0.5 * before - 6.0 {
+    } else if after > 2.2 * before + 16.0 || after < least {
         Some("its length is far from the original's")
     } else {
         false_fact(source, translation, from, to)
@@ -157,6 +159,7 @@ mod tests {
                 "Billete",
                 Some("its length is far from the original's"),
             ),
+            ("Hazelnut powder mix", "Polvo", Some("its length is far from the original's")),
             ("No parking", "Prohibido estacionar", None),
             ("Keep off the grass", "No pise el césped", None),
             ("1,200 steps, 2.5 km", "1200 escalones, 2,5 km", None),
