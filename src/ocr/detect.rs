@@ -18,7 +18,7 @@ const FIRST_LOOK_PIXELS: f32 = 0.25e6;
 /// A small picture is enlarged no more than this.
 const FIRST_LOOK_ZOOM: f32 = 1.2;
 /// Enough for a page of small print.
-const CLOSER_LOOK_PIXELS: f32 = 3e6;
+const CLOSER_LOOK_PIXELS: f32 = 2e6;
 /// Enlarging further shows nothing new.
 const CLOSER_LOOK_ZOOM: f32 = 1.3;
 /// A line under this height in the network's pixels calls for a closer look.

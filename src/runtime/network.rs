@@ -2,11 +2,14 @@
 
 use std::sync::{Condvar, Mutex, PoisonError};
 
-use ort::session::{Session, SessionInputValue};
+use ort::session::{RunOptions, Session, SessionInputValue};
 use ort::value::{DynValue, TensorElementType, TensorRef};
 
 use super::Runtime;
 use crate::{Error, Result};
+
+/// The values in a picture of 0.7 MP. Runs on more take hundreds of megabytes, and so take turns.
+const LARGE_INPUT: usize = 2_100_000;
 
 /// A dense row-major tensor on the host.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +50,7 @@ pub struct Network {
     threads: usize,
     pool: Mutex<Pool>,
     returned: Condvar,
+    large_turn: Mutex<()>,
 }
 
 struct Pool {
@@ -58,17 +62,31 @@ impl Network {
     /// Each session computes on `threads` threads. The first is opened here, so a bad model fails early.
     pub fn new(runtime: &Runtime, model: Vec<u8>, threads: usize) -> Result<Self> {
         let pool = Pool { idle: vec![runtime.session(&model, threads)?], unopened: runtime.most_sessions(threads) - 1 };
-        Ok(Self { runtime: runtime.clone(), model, threads, pool: Mutex::new(pool), returned: Condvar::new() })
+        Ok(Self {
+            runtime: runtime.clone(),
+            model,
+            threads,
+            pool: Mutex::new(pool),
+            returned: Condvar::new(),
+            large_turn: Mutex::new(()),
+        })
     }
 
     /// Runs a graph whose inputs are all floats.
     pub fn run(&self, inputs: &[&Array<f32>]) -> Result<Outputs> {
+        let size = inputs.first().map_or(0, |first| first.data.len());
         let inputs = inputs
             .iter()
             .map(|array| Ok(TensorRef::from_array_view((array.shape.clone(), array.data.as_slice()))?.into()))
             .collect::<Result<Vec<SessionInputValue<'_>>>>()?;
+        let mut options = RunOptions::new()?;
+        // A session keeps the memory of its largest run unless it is told to give it back.
+        let turn = (size > LARGE_INPUT).then(|| self.large_turn.lock().unwrap_or_else(PoisonError::into_inner));
+        if turn.is_some() {
+            options.set("memory.enable_memory_arena_shrinkage", "cpu:0")?;
+        }
         let mut session = self.take()?;
-        let outputs = session.run(inputs.as_slice()).map_err(Error::from).and_then(|values| {
+        let outputs = session.run_with_options(inputs.as_slice(), &options).map_err(Error::from).and_then(|values| {
             let mut outputs = Outputs::default();
             for value in values.values() {
                 match value.dtype().tensor_type() {

@@ -46,11 +46,11 @@ fn everyday_signs_and_menu_lines_keep_their_meaning() {
         ("Entrada gratuita para crianças", &["free", "children|kids"]),
     ];
     let into_french: &[(&str, &[&str])] = &[
-        ("No smoking", &["interd|défense|ne pas", "fumer"]),
+        ("Do not touch", &["interd|défense|pas", "touch"]),
         ("Closed on Sundays", &["fermé", "dimanche"]),
         ("Hot chocolate", &["chocolat chaud"]),
         ("Danger de mort", &["Danger de mort"]),
-        ("Kein Trinkwasser", &["non |pas ", "eau"]),
+        ("Heute geschlossen", &["fermé", "aujourd"]),
         ("Entrada principal", &["entrée principale"]),
     ];
     check("--to es", from_english);
