@@ -20,7 +20,7 @@ from texts import SIGN_SOURCES, WORD, Bitext, bitexts, plain
 SOFTWARE = {"ddtp", "docs", "games", "ui"}
 SIGN_LIKE = SIGN_SOURCES | {"signwords"}
 CURATED = SIGN_LIKE | {"cldr", "facts", "food", "hazard", "phrases", "places", "storybooks", "tatoeba", "tatoebapivot"}
-CURATED |= {"things", "vocabulary", "words"}
+CURATED |= {"things", "vocabulary", "words", "basics", "news", "knowledge", "reading"}
 HEADWORDS = {"cldr", "facts", "words"}  # a word alone in a row has its true case
 WEIGHT = dict.fromkeys(SOFTWARE, 0.1) | dict.fromkeys(SIGN_LIKE, 8.0)
 WEIGHT |= {"food": 2.0, "hazard": 3.0, "places": 3.0, "vocabulary": 2.0, "europarl": 0.5, "services": 0.5}

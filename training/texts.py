@@ -9,7 +9,7 @@ from pathlib import Path
 
 from project import LANGUAGES, PHRASES, SIGN_TEST, SOURCE_WEIGHTS
 
-SIGN_SOURCES = {"signs", "street", "notices", "wayside", "labels"}
+SIGN_SOURCES = {"signs", "street", "notices", "wayside", "labels", "everyday", "dishes", "kitchen", "town"}
 WORD = re.compile(r"[^\W\d_²³¹¼-¾⁰-₉⅐-↉]+")  # to `re`, superscripts and fractions are word characters but not digits
 COMBINING_MARK = re.compile("[\u0300-\u036f]")
 NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
