@@ -1,7 +1,7 @@
 //! The [`Engine`], which chains the stages.
 
 use std::path::Path;
-use std::sync::OnceLock;
+
 use std::time::Instant;
 
 use image::RgbImage;
@@ -109,9 +109,8 @@ impl Timings {
 pub struct Engine {
     runtime: Runtime,
     store: Store,
-    workload: Workload,
     fallback: Option<Error>,
-    reader: OnceLock<Reader>,
+    reader: Reader,
     translating: Translating,
 }
 
@@ -127,7 +126,9 @@ impl Engine {
             device => (Runtime::start(&store, device.unwrap_or(Device::Cpu))?, None),
         };
         let translating = Translating { engines: Engines::new(&runtime, &store), choice: translator, glossary };
-        Ok(Self { runtime, store, workload, fallback, reader: OnceLock::new(), translating })
+        let is_shared = workload == Workload::Batch || runtime.device == Device::Cuda;
+        let reader = Reader::new(&runtime, &store, if is_shared { 1 } else { rayon::current_num_threads().min(8) });
+        Ok(Self { runtime, store, fallback, reader, translating })
     }
 
     /// Where the networks run.
@@ -140,23 +141,13 @@ impl Engine {
         self.fallback.as_ref()
     }
 
-    fn reader(&self) -> Result<&Reader> {
-        if let Some(reader) = self.reader.get() {
-            return Ok(reader);
-        }
-        let is_shared = self.workload == Workload::Batch || self.device() == Device::Cuda;
-        let reader =
-            Reader::load(&self.runtime, &self.store, if is_shared { 1 } else { rayon::current_num_threads().min(8) })?;
-        Ok(self.reader.get_or_init(|| reader))
-    }
-
     /// Loads the reader and, for a job, the built-in translator, and fails now if the job cannot be done at all.
     pub fn prepare(&self, job: Option<&Job>) -> Result<()> {
-        let Some(job) = job else { return self.reader().map(drop) };
+        let Some(job) = job else { return self.reader.load() };
         render::check_fonts(job.to)?;
         // Text whose own pack is missing is kept with the reason, whether its language is given or detected.
         let from = job.from.filter(|from| from.is_built_in());
-        let (reader, translator) = rayon::join(|| self.reader().map(drop), || self.prepare_text(from, job.to));
+        let (reader, translator) = rayon::join(|| self.reader.load(), || self.prepare_text(from, job.to));
         reader.and(translator)
     }
 
@@ -178,7 +169,7 @@ impl Engine {
         let recognizer = from.map_or(Ok(None), ocr::recognizer_for);
         let recognizer = recognizer
             .and_then(|network| network.map(|network| self.store.network(network, Need::Required)).transpose());
-        let mut results = vec![self.reader().map(drop), recognizer.map(drop), to.map_or(Ok(()), render::check_fonts)];
+        let mut results = vec![self.reader.load(), recognizer.map(drop), to.map_or(Ok(()), render::check_fonts)];
         if self.translating.choice != Some(Translator::Gnmt) {
             let legs = Pair::legs(from.unwrap_or(Language::ENGLISH), to.unwrap_or(Language::ENGLISH));
             let fetch = |leg: Pair| {
@@ -196,12 +187,12 @@ impl Engine {
 
     /// Stage 1: where the lines of text are.
     pub fn detect(&self, picture: &RgbImage) -> Result<Vec<Found>> {
-        self.reader()?.detect(picture)
+        self.reader.detect(picture)
     }
 
     /// Stage 2: what they say. `language` chooses the recogniser; lines that are no text are left out.
     pub fn recognize(&self, picture: &RgbImage, found: &[Found], language: Option<Language>) -> Result<Vec<Reading>> {
-        self.reader()?.recognize(picture, found, language)
+        self.reader.recognize(picture, found, language)
     }
 
     /// Stage 3: measures the lines' letters, groups the lines into blocks, and tells the language of each.
@@ -219,7 +210,7 @@ impl Engine {
     pub fn translate(&self, blocks: &mut [Block], from: Option<Language>, to: Language) -> Result<()> {
         let texts = texts(blocks);
         let mut languages = translate::detect(&texts, from, Some(to));
-        if let Some(error) = from.and_then(|from| self.reader.get()?.lacks(from, to)) {
+        if let Some(error) = from.and_then(|from| self.reader.lacks(from, to)) {
             // What the wrong recogniser made of the text is not to be trusted.
             languages.fill(Err(Reason::NoModel(error.to_string())));
         }
@@ -287,6 +278,7 @@ mod tests {
         let int8 = Engine::new(Settings { translator: Some(Translator::Gnmt), ..Settings::default() }).unwrap();
         let mut float = Engine::new(Settings { translator: Some(Translator::Gnmt), ..Settings::default() }).unwrap();
         float.runtime.precision = Precision::Float;
+        float.reader = Reader::new(&float.runtime, &float.store, 1);
         float.translating.engines = Engines::new(&float.runtime, &float.store);
         let picture = Picture::open(concat!(env!("CARGO_MANIFEST_DIR"), "/samples/car-park.jpg")).unwrap();
         let [int8, float] = [int8, float].map(|engine| {

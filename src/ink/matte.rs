@@ -56,9 +56,11 @@ fn extent(cover: &Plane<f32>, x: usize) -> Option<(f32, f32, f32)> {
     ))
 }
 
-fn cells(area: Rect) -> impl Iterator<Item = (usize, usize)> {
+/// One in `step` of the cells of an area, staggered from row to row.
+pub fn cells(area: Rect, step: usize) -> impl Iterator<Item = (usize, usize)> {
+    let (left, right) = (area.left as usize, area.right as usize);
     (area.top as usize..area.bottom as usize)
-        .flat_map(move |y| (area.left as usize..area.right as usize).map(move |x| (x, y)))
+        .flat_map(move |y| (left + y % step..right).step_by(step).map(move |x| (x, y)))
 }
 
 /// `area` cut into pieces about two letters wide, over which the light is even.
@@ -73,7 +75,7 @@ fn darkness(strip: &Strip) -> (Plane<f32>, f32) {
     let core = strip.inner.grown(0.0, -0.2 * strip.inner.height());
     let lag = (strip.inner.height() * 0.17) as usize;
     let mut scatter = [[0f32; 3]; 3];
-    for (x, y) in cells(core).step_by(3) {
+    for (x, y) in cells(core, 3) {
         let step = [0, 1, 2].map(|c| strip.colors[(x, y)][c] - strip.colors[(x.saturating_sub(lag), y)][c]);
         (0..9).for_each(|i| scatter[i / 3][i % 3] += step[i / 3] * step[i % 3]);
     }
@@ -85,7 +87,7 @@ fn darkness(strip: &Strip) -> (Plane<f32>, f32) {
     let level = strip.colors.map(|color| dot(color, axis));
     // The ground is the side that the box's rim is on, and that most of the box is on.
     let votes = stretches(strip.inner).filter_map(|stretch| {
-        let values = |area: Rect| cells(area).step_by(2).map(|at| level[at]);
+        let values = |area: Rect| cells(area, 2).map(|at| level[at]);
         let core = Rect { top: core.top, bottom: core.bottom, ..stretch };
         let (low, high) = (quantile(values(core), 0.05)?, quantile(values(core), 0.95)?);
         let rim = 0.1 * stretch.height();
@@ -106,7 +108,7 @@ fn coverage(darkness: &Plane<f32>, inner: Rect) -> (Plane<f32>, f32) {
     let depth = darkness.zip(&ground, |value, ground| value - f32::from(ground) / 16.0);
     let core = inner.grown(0.0, -0.22 * inner.height());
     // The opening lies at the bottom of the ground's grain.
-    let floor = quantile(cells(inner).step_by(3).map(|at| depth[at]), 0.3).unwrap_or(0.0);
+    let floor = quantile(cells(inner, 3).map(|at| depth[at]), 0.3).unwrap_or(0.0);
     let peak = |x: usize, _| (core.top as usize..core.bottom as usize).map(|y| depth[(x, y)]).fold(0.0, f32::max);
     let peaks = Plane::from_fn(depth.width, 1, peak);
     let usual = quantile((inner.left as usize..inner.right as usize).map(|x| peaks[(x, 0)]), 0.75).unwrap_or(0.0);

@@ -1,7 +1,7 @@
 //! The colours of a line, its outline or shadow, and all that has to go when it is erased.
 
 use super::Strip;
-use super::matte::{Matte, stretches};
+use super::matte::{Matte, cells, stretches};
 use crate::geometry::{Point, Rect, Region, point};
 use crate::plane::{Color, Plane, distance, median, median_color, middle, quantile};
 
@@ -43,13 +43,10 @@ pub fn study(strip: &Strip, matte: &Matte, em: f32) -> Surround {
     let (ground, grounds) = ground(strip, &away, em);
     let color = stroke_color(colors, &matte.cover, ground);
 
-    let off = Plane::from_fn(colors.width, colors.height, |x, y| {
-        distance(colors[(x, y)], grounds.sample(grounds_place(strip, &grounds, x)))
-    });
-    let clear = (0..off.data.len())
-        .step_by(3)
-        .filter(|&i| away.data[i] > 0.08 * em && strip.inner.contains(middle((i % off.width, i / off.width))));
-    let grain = median(clear.map(|i| off.data[i])).unwrap_or(0.0);
+    let grounds: Vec<Color> = (0..colors.width).map(|x| grounds.sample(grounds_place(strip, &grounds, x))).collect();
+    let off = Plane::from_fn(colors.width, colors.height, |x, y| distance(colors[(x, y)], grounds[x]));
+    let clear = cells(strip.inner, 3).filter(|&at| away[at] > 0.08 * em);
+    let grain = median(clear.map(|at| off[at])).unwrap_or(0.0);
     let threshold = (3.5 * grain).max(0.1 * distance(color, ground)).max(5.0);
     // The letters' own soft edge, which would join a halo to whatever it nearly touches.
     let fringe = 1.0 + 0.5 * strip.scale.max(1.0);
@@ -89,14 +86,9 @@ fn grounds_place(strip: &Strip, grounds: &Plane<Color>, x: usize) -> Point {
 /// The colour of the ground overall, and for each stretch of the line.
 fn ground(strip: &Strip, away: &Plane<f32>, em: f32) -> (Color, Plane<Color>) {
     let of = |area: Rect| {
-        let cells = || {
-            (area.top as usize..area.bottom as usize)
-                .flat_map(|y| (area.left as usize..area.right as usize).map(move |x| (x, y)))
-                .step_by(3)
-        };
         // Clear of any halo, or as clear as tight letters allow.
-        let clear = quantile(cells().map(|at| away[at]), 0.75)?.min(0.6 * HALO * em);
-        median_color(&cells().filter(|&at| away[at] >= clear).map(|at| strip.colors[at]).collect::<Vec<_>>())
+        let clear = quantile(cells(area, 3).map(|at| away[at]), 0.75)?.min(0.6 * HALO * em);
+        median_color(&cells(area, 3).filter(|&at| away[at] >= clear).map(|at| strip.colors[at]).collect::<Vec<_>>())
     };
     let data: Vec<Color> = stretches(strip.inner).map(|stretch| of(stretch).unwrap_or(strip.colors.data[0])).collect();
     (median_color(&data).unwrap_or_default(), Plane { width: data.len(), height: 1, data })

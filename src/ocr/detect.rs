@@ -1,7 +1,5 @@
 //! Finds lines of text with the DB network: one cheap look at the whole picture, and a closer one where text is small.
 
-use std::path::Path;
-
 use fast_image_resize::images::{Image, ImageRef};
 use fast_image_resize::{FilterType, PixelType, ResizeAlg, ResizeOptions, Resizer};
 use image::RgbImage;
@@ -11,6 +9,7 @@ use super::rewrite::Rewriter;
 use crate::geometry::{Rect, point};
 use crate::plane::{Plane, median};
 use crate::runtime::{Array, Network, Runtime};
+use crate::store::{DETECTOR, Need, Store};
 use crate::{Error, Result};
 
 /// More pixels than this find no more on signs.
@@ -33,18 +32,16 @@ const LEAST_SCORE: f32 = 0.45;
 /// The network halves its input five times.
 const STRIDE: f32 = 32.0;
 const LONGEST_SIDE: f32 = 8192.0;
-/// ImageNet's statistics, which the network's blue, green and red inputs were normalised with in that order.
-const MEAN: [f32; 3] = [0.485, 0.456, 0.406];
-const DEVIATION: [f32; 3] = [0.229, 0.224, 0.225];
 
 pub struct Detector {
     network: Network,
 }
 
 impl Detector {
-    pub fn load(runtime: &Runtime, path: &Path, threads: usize) -> Result<Self> {
-        let mut graph = Rewriter::open(path)?;
+    pub fn load(runtime: &Runtime, store: &Store, threads: usize) -> Result<Self> {
+        let mut graph = Rewriter::open(&store.network(&DETECTOR, Need::Required)?)?;
         graph.speed_up(runtime.precision);
+        graph.work_on_bytes(runtime.precision);
         Ok(Self { network: Network::new(runtime, graph.into_model(), threads)? })
     }
 
@@ -85,12 +82,8 @@ impl Detector {
         let side = |length: f32| (((length * scale).min(LONGEST_SIDE) / STRIDE).round().max(1.0) * STRIDE) as usize;
         let (width, height) = (side(window.width()), side(window.height()));
         let pixels = resize(picture, window, width, height).map_err(|error| Error::Inference(error.to_string()))?;
-        let mut data = Vec::with_capacity(pixels.len());
-        for channel in 0..3 {
-            let (factor, offset) = (1.0 / 255.0 / DEVIATION[channel], MEAN[channel] / DEVIATION[channel]);
-            data.extend(pixels.as_chunks::<3>().0.iter().map(|rgb| f32::from(rgb[2 - channel]) * factor - offset));
-        }
-        let map = self.network.run(&[&Array::new(&[1, 3, height, width], data)])?.floats.pop();
+        let pixels: Vec<[u8; 4]> = pixels.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, 0]).collect();
+        let map = self.network.run(&[&Array::new(&[1, height, width, 4], pixels.into_flattened())])?.floats.pop();
         let map = map.filter(|map| map.data.len() == width * height);
         let map = map.ok_or_else(|| Error::Model("the text detector returns no map".into()))?;
         let cell = point(window.width() / width as f32, window.height() / height as f32);

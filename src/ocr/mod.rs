@@ -3,34 +3,29 @@
 mod detect;
 mod recognize;
 mod regions;
+mod retries;
 mod rewrite;
 mod scripts;
 mod spelling;
 
 use detect::Detector;
 use image::RgbImage;
-use rayon::prelude::*;
+use once_cell::sync::OnceCell;
+
 use recognize::Recognizer;
 pub use regions::Found;
+use retries::read_all;
 use scripts::Recognizers;
 pub(crate) use scripts::recognizer_for;
 
-use crate::geometry::{Rect, Region};
+use crate::geometry::Region;
 use crate::runtime::Runtime;
 use crate::store::{DEFAULT_RECOGNIZER, DETECTOR, Need};
 use crate::words::{lexicon, words};
-use crate::{Error, Language, Result, Store};
+use crate::{Error, Language, Result, Script, Store};
 
 /// A reading of this confidence is not tried another way.
 const SURE: f32 = 0.9;
-/// The confidence that a reading needs: textures often pass for one letter, and seldom for a word.
-const LEAST_FOR_ONE_LETTER: f32 = 0.9;
-const LEAST_FOR_WORDS: f32 = 0.7;
-const LEAST_OTHERWISE: f32 = 0.8;
-/// A box of this share of the picture's shorter side may hold an arc.
-const LARGE_SHARE: f32 = 0.12;
-/// How much better a line must read upside down or bent.
-const TURNING_BAR: f32 = 0.1;
 
 /// One line as the recogniser read it.
 #[derive(Clone, Debug)]
@@ -58,31 +53,65 @@ impl Reading {
         known.map(str::len).sum::<usize>() as f32 / words(&self.text).map(str::len).sum::<usize>().max(1) as f32
     }
 
+    fn is_words(&self) -> bool {
+        self.known_share() > 0.6
+    }
+
+    /// Textures often pass for one letter, and seldom for a word. Only Latin script has a lexicon to tell words by.
+    fn is_credible(&self) -> bool {
+        let letters = self.text.chars().filter(|c| c.is_alphanumeric()).count();
+        let is_latin = Script::of_text(&self.text) == Some(Script::Latin);
+        let needed = match (letters, is_latin) {
+            (0, _) => return false,
+            (1, true) => 0.985,
+            (1, false) => 0.9,
+            (_, true) if !self.is_words() => 0.87,
+            _ => 0.78,
+        };
+        self.confidence >= needed
+    }
+
     fn is_sure(&self) -> bool {
         self.confidence >= SURE
     }
 }
 
+/// Each network is loaded when first needed, so that detection need not wait for the recogniser.
 pub(crate) struct Reader {
-    detector: Detector,
-    recognizer: Recognizer,
+    runtime: Runtime,
+    store: Store,
+    threads: usize,
+    detector: OnceCell<Detector>,
+    recognizer: OnceCell<Recognizer>,
     others: Recognizers,
 }
 
 impl Reader {
     /// The detector runs on `threads` threads; lines are read side by side, a thread each.
-    pub fn load(runtime: &Runtime, store: &Store, threads: usize) -> Result<Self> {
+    pub fn new(runtime: &Runtime, store: &Store, threads: usize) -> Self {
+        let (detector, recognizer, others) = (OnceCell::new(), OnceCell::new(), Recognizers::new(runtime, store));
+        Self { runtime: runtime.clone(), store: store.clone(), threads, detector, recognizer, others }
+    }
+
+    /// Fetches and loads both default networks.
+    pub fn load(&self) -> Result<()> {
         // Fetched first, so that a failure is met and reported once.
-        let path = store.network(&DETECTOR, Need::Required)?;
-        let (detector, recognizer) = rayon::join(
-            || Detector::load(runtime, &path, threads),
-            || Recognizer::load(runtime, store, &DEFAULT_RECOGNIZER, Need::Required),
-        );
-        Ok(Self { detector: detector?, recognizer: recognizer?, others: Recognizers::new(runtime, store) })
+        self.store.network(&DETECTOR, Need::Required)?;
+        let (detector, recognizer) = rayon::join(|| self.detector(), || self.recognizer());
+        detector.and(recognizer).map(drop)
+    }
+
+    fn detector(&self) -> Result<&Detector> {
+        self.detector.get_or_try_init(|| Detector::load(&self.runtime, &self.store, self.threads))
+    }
+
+    fn recognizer(&self) -> Result<&Recognizer> {
+        self.recognizer
+            .get_or_try_init(|| Recognizer::load(&self.runtime, &self.store, &DEFAULT_RECOGNIZER, Need::Required))
     }
 
     pub fn detect(&self, picture: &RgbImage) -> Result<Vec<Found>> {
-        self.detector.detect(picture)
+        self.detector()?.detect(picture)
     }
 
     /// Why text in this language cannot be read here, if it cannot.
@@ -91,16 +120,10 @@ impl Reader {
     }
 
     pub fn recognize(&self, picture: &RgbImage, found: &[Found], language: Option<Language>) -> Result<Vec<Reading>> {
-        let mut readings = read_all(&self.recognizer, picture, found)?;
+        let mut readings = read_all(self.recognizer()?, picture, found)?;
         self.others.improve(picture, found, &mut readings, language)?;
         let judged = readings.into_iter().zip(found).filter_map(|(reading, line)| {
-            let letters = reading.text.chars().filter(|c| c.is_alphanumeric()).count();
-            let needed = match (letters, reading.known_share() > 0.6) {
-                (0 | 1, _) => LEAST_FOR_ONE_LETTER,
-                (_, true) => LEAST_FOR_WORDS,
-                _ => LEAST_OTHERWISE,
-            };
-            if reading.confidence >= needed && letters > 0 {
+            if reading.is_credible() {
                 return Some(reading);
             }
             is_clearly_text(line, picture).then(|| Reading { text: String::new(), places: Vec::new(), ..reading })
@@ -115,37 +138,4 @@ fn is_clearly_text(line: &Found, picture: &RgbImage) -> bool {
     // A regular texture, such as brickwork, can pass for one line that fills the picture.
     let fits = rect.height() < 0.8 * picture.width().min(picture.height()) as f32;
     fits && line.score > 0.7 && rect.height() >= 16.0 && rect.width() >= 1.8 * rect.height()
-}
-
-/// Reads each line the right way up.
-fn read_all(recognizer: &Recognizer, picture: &RgbImage, found: &[Found]) -> Result<Vec<Reading>> {
-    let read = |region: Region| recognizer.read(picture, region);
-    found
-        .par_iter()
-        .with_max_len(1)
-        .map(|line| {
-            let first = read(line.region)?;
-            if first.is_sure()
-                && first.text.chars().count() as f32 > 0.5 * line.region.rect.width() / line.region.rect.height()
-            {
-                return Ok(first);
-            }
-            let is_steep = line.region.frame.along.x.abs() < 0.5;
-            let mut others = Vec::new();
-            others.push(line.region.upside_down());
-            let Rect { top, bottom, left, right } = line.region.rect;
-            if bottom - top > LARGE_SHARE * picture.height().min(picture.width()) as f32
-                && (1.5..6.0).contains(&((right - left) / (bottom - top)))
-            {
-                others.extend(regions::arcs_within(&line.region));
-            }
-            let bar = first.merit() + if is_steep { 0.0 } else { TURNING_BAR };
-            let readings = others.into_iter().map(read).collect::<Result<Vec<_>>>()?;
-            Ok(readings
-                .into_iter()
-                .filter(|other| other.merit() > bar)
-                .max_by(|a, b| a.merit().total_cmp(&b.merit()))
-                .unwrap_or(first))
-        })
-        .collect()
 }

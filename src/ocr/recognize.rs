@@ -51,40 +51,35 @@ impl Recognizer {
         let (Some(chances), Some(classes)) = (outputs.floats.first(), outputs.ints.first()) else {
             return Err(Error::Model("the text recogniser returns no classes".into()));
         };
-        Ok(self.collapse(&classes.data, &chances.data, region))
+        let choice = |at: usize| (self.alphabet.get(classes.data[at] as usize).copied().flatten(), chances.data[at]);
+        let starts = (0..classes.data.len()).step_by(classes.shape[2]);
+        Ok(collapse(&starts.map(|at| [choice(at), choice(at + 1)]).collect::<Vec<_>>(), region))
     }
+}
 
-    /// CTC: repeats of a class are one letter unless a blank parts them. Each step has its two best classes.
-    fn collapse(&self, classes: &[i64], chances: &[f32], region: Region) -> Reading {
-        let choice = |(&class, &chance): (&i64, &f32)| (self.alphabet.get(class as usize).copied().flatten(), chance);
-        let choices: Vec<(Option<char>, f32)> = classes.iter().zip(chances).map(choice).collect();
-        let steps = choices.as_chunks::<2>().0;
-        let (mut letters, mut start) = (Vec::<Letter>::new(), 0);
-        for run in steps.chunk_by(|a, b| a[0].0 == b[0].0) {
-            let x =
-                region.rect.left + (start as f32 + run.len() as f32 / 2.0) * region.rect.width() / steps.len() as f32;
-            start += run.len();
-            let likeliest = |rank: usize| run.iter().max_by(|a, b| a[rank].1.total_cmp(&b[rank].1)).unwrap_or(&run[0]);
-            match (*likeliest(0), letters.last_mut()) {
-                ([(Some(' '), _), _], None | Some(Letter { letter: ' ', .. })) | ([(None, _), _], None) => {}
-                ([(Some(letter), chance), rival], _) => {
-                    letters.push(Letter { letter, x, chance, rival, skipped: None })
-                }
-                ([(None, _), _], Some(last)) => {
-                    // The letter itself lingers as the runner-up of the blanks after it.
-                    let passed = run.iter().filter_map(|[_, (letter, chance)]| Some(((*letter)?, *chance)));
-                    last.skipped =
-                        passed.filter(|(letter, _)| *letter != last.letter).max_by(|a, b| a.1.total_cmp(&b.1));
-                }
+/// CTC: repeats of a letter are one unless a blank parts them. Each step has its two best letters and their chances.
+fn collapse(steps: &[[(Option<char>, f32); 2]], region: Region) -> Reading {
+    let (mut letters, mut start) = (Vec::<Letter>::new(), 0);
+    for run in steps.chunk_by(|a, b| a[0].0 == b[0].0) {
+        let x = region.rect.left + (start as f32 + run.len() as f32 / 2.0) * region.rect.width() / steps.len() as f32;
+        start += run.len();
+        let likeliest = |rank: usize| run.iter().max_by(|a, b| a[rank].1.total_cmp(&b[rank].1)).unwrap_or(&run[0]);
+        match (*likeliest(0), letters.last_mut()) {
+            ([(Some(' '), _), _], None | Some(Letter { letter: ' ', .. })) | ([(None, _), _], None) => {}
+            ([(Some(letter), chance), rival], _) => letters.push(Letter { letter, x, chance, rival, skipped: None }),
+            ([(None, _), _], Some(last)) => {
+                // The letter itself lingers as the runner-up of the blanks after it.
+                let passed = run.iter().filter_map(|[_, (letter, chance)]| Some(((*letter)?, *chance)));
+                last.skipped = passed.filter(|(letter, _)| *letter != last.letter).max_by(|a, b| a.1.total_cmp(&b.1));
             }
         }
-        letters.pop_if(|last| last.letter == ' ');
-        let solid = || letters.iter().filter(|letter| letter.letter != ' ');
-        let confidence =
-            solid().map(|letter| letter.chance).fold(0.0, |sum, chance| sum + chance) / solid().count().max(1) as f32;
-        let (text, places) = settle(&letters).into_iter().map(|letter| (letter.letter, letter.x)).unzip();
-        Reading { text: logical_order(text), confidence, region, places }
     }
+    letters.pop_if(|last| last.letter == ' ');
+    let solid = || letters.iter().filter(|letter| letter.letter != ' ');
+    let confidence =
+        solid().map(|letter| letter.chance).fold(0.0, |sum, chance| sum + chance) / solid().count().max(1) as f32;
+    let (text, places) = settle(&letters).into_iter().map(|letter| (letter.letter, letter.x)).unzip();
+    Reading { text: logical_order(text), confidence, region, places }
 }
 
 /// The network reads from left to right whatever the script. Bidirectional reordering is its own inverse on a line.

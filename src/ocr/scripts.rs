@@ -7,7 +7,8 @@ use image::RgbImage;
 
 use super::recognize::Recognizer;
 use super::regions::Found;
-use super::{Reading, is_clearly_text, read_all};
+use super::retries::read_all;
+use super::{Reading, is_clearly_text};
 use crate::runtime::Runtime;
 use crate::store::{Need, OTHER_RECOGNIZERS, OcrNetwork};
 use crate::{Error, Language, Result, Script, Store};
@@ -78,7 +79,7 @@ impl Recognizers {
         };
         for (old, new) in readings.iter_mut().zip(read_all(&recognizer, picture, found)?) {
             // Look-alike capitals read well in two scripts; a real word in the default reading settles it.
-            let is_settled = language.is_none() && old.is_sure() && old.known_share() > 0.6;
+            let is_settled = language.is_none() && old.is_sure() && old.is_words();
             if is_in_script(&new, network) && new.confidence > old.confidence - 0.1 && !is_settled {
                 *old = Reading { text: unmix(&new.text), ..new };
             }

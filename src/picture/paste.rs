@@ -5,7 +5,9 @@
 
 use std::array::from_fn;
 
-use image::RgbaImage;
+use image::{RgbImage, RgbaImage};
+
+use rayon::prelude::*;
 
 use super::pixels::{Pixels, flatten, from_rgba8};
 
@@ -23,6 +25,9 @@ pub(super) fn paste(pixels: &mut Pixels, left: u32, top: u32, patch: &RgbaImage)
         width: patch.width().min(pixels.rgb.width().saturating_sub(left)),
         height: patch.height().min(pixels.rgb.height().saturating_sub(top)),
     };
+    if pixels.exact.is_none() {
+        return placed.blend_onto(&mut pixels.rgb);
+    }
     let backdrop = pixels.has_alpha().then(|| Backdrop::around(&placed, pixels)).flatten();
     for (x, y, paint) in placed.painted() {
         let mut blended = source_over(paint, pixels.get(x, y));
@@ -43,6 +48,22 @@ struct Placed<'a> {
 }
 
 impl Placed<'_> {
+    /// Source-over in whole numbers, for the usual picture of three bytes a pixel.
+    fn blend_onto(&self, picture: &mut RgbImage) {
+        let stride = picture.width().max(1) as usize;
+        let rows = picture.as_chunks_mut::<3>().0.par_chunks_exact_mut(stride).skip(self.top as usize);
+        let paints = self.patch.as_chunks::<4>().0.par_chunks_exact(self.patch.width().max(1) as usize);
+        rows.zip(paints).with_min_len(64).for_each(|(row, paints)| {
+            for (pixel, paint) in row.iter_mut().skip(self.left as usize).zip(paints).filter(|(_, paint)| paint[3] > 0)
+            {
+                let alpha = u32::from(paint[3]);
+                *pixel = from_fn(|c| {
+                    ((u32::from(paint[c]) * alpha + u32::from(pixel[c]) * (255 - alpha) + 127) / 255) as u8
+                });
+            }
+        });
+    }
+
     fn painted(&self) -> impl Iterator<Item = (u32, u32, [f32; 4])> {
         (0..self.height)
             .flat_map(|y| (0..self.width).map(move |x| (x, y)))

@@ -1,13 +1,14 @@
 //! Removes a block's letters: a smooth fill at low resolution, with grain borrowed from the ground nearby.
 
-use image::{RgbImage, Rgba, RgbaImage};
+use image::{RgbImage, RgbaImage};
+use rayon::prelude::*;
 
 use super::fill::{fill, smoothed};
 use super::look::Look;
 use super::overlay::Patch;
 use crate::Line;
 use crate::geometry::{Frame, Point, Rect, Region, point};
-use crate::plane::{Plane, distance, median, middle};
+use crate::plane::{Color, Plane, distance, median, middle, neighbours};
 
 /// Borrowed grain is right in kind but not in place, so less of it is closer to the truth.
 const GRAIN_SHARE: f32 = 0.6;
@@ -83,30 +84,59 @@ pub fn erase(picture: &RgbImage, look: &Look, block: usize, own: &[Line], all: &
             .unwrap_or(0.0);
     let lenders = LENDERS.map(|(x, y)| point((x * look.size / cell).round(), (y * look.size / cell).round()));
 
+    let loans = Plane::from_fn(colors.width, colors.height, |x, y| {
+        let is_ground = |offset: &&Point| known.at(middle((x, y)) + **offset) == Some(true);
+        let offset = *(beyond[(x, y)] < 1.5 * cell).then(|| lenders.iter().find(is_ground))??;
+        let pixels = corner + offset * cell;
+        Some(Loan { offset: [pixels.x as i32, pixels.y as i32], broad: broad.at(middle((x, y)) + offset)? })
+    });
+    let plate = plate.zip(&beyond, |[r, g, b], beyond| [r, g, b, 255.0 * (0.7 - beyond / cell.max(1.2))]);
     let mut pixels = RgbaImage::new(window.width() as u32, window.height() as u32);
-    for at in
-        (0..colors.height).flat_map(|y| (0..colors.width).map(move |x| (x, y))).filter(|&at| beyond[at] < 1.5 * cell)
-    {
-        let lender = lenders.iter().find(|&&offset| known.at(middle(at) + offset) == Some(true));
-        let span =
-            |index: usize, length: u32| index as u32 * cell as u32..((index as u32 + 1) * cell as u32).min(length);
-        for (x, y) in
-            span(at.1, window.height() as u32).flat_map(|y| span(at.0, window.width() as u32).map(move |x| (x, y)))
-        {
-            let here = middle((x as usize, y as usize));
-            let opacity = (0.7 - beyond.sample(here * (1.0 / cell)) / cell.max(1.2)).min(1.0);
-            if opacity <= 0.0 {
-                continue;
-            }
-            let lent = lender
-                .and_then(|&offset| Some((pixel(corner + here + offset * cell)?, broad.at(middle(at) + offset)?)));
-            let grain = lent.map_or([0.0; 3], |(fine, broad)| {
-                [0, 1, 2].map(|c| (fine[c] - broad[c]).clamp(-2.5 * noise, 2.5 * noise))
-            });
-            let smooth = plate.sample(here * (1.0 / cell));
-            let [r, g, b] = [0, 1, 2].map(|c| (smooth[c] + GRAIN_SHARE * grain[c] + 0.5) as u8);
-            pixels.put_pixel(x, y, Rgba([r, g, b, (opacity * 255.0) as u8]));
-        }
-    }
+    Plate { cells: plate, loans, cell: cell as usize, noise }.draw(picture, &mut pixels);
     Some((Patch { block, x: window.left as u32, y: window.top as u32, pixels }, noise))
+}
+
+/// Where a cell's grain comes from: the step from the patch to the lender in the picture, and the lender's mean colour.
+#[derive(Clone, Copy)]
+struct Loan {
+    offset: [i32; 2],
+    broad: Color,
+}
+
+/// The ground under a block, in cells of `cell` pixels a side.
+struct Plate {
+    /// Red, green, blue and opacity. The opacity runs on beyond 0..=255, so that enlarging it keeps its edge sharp.
+    cells: Plane<[f32; 4]>,
+    loans: Plane<Option<Loan>>,
+    cell: usize,
+    noise: f32,
+}
+
+impl Plate {
+    fn draw(&self, picture: &RgbImage, patch: &mut RgbaImage) {
+        let Self { cells, loans, cell, noise } = self;
+        let blend = |a: [f32; 4], b: [f32; 4], share: f32| [0, 1, 2, 3].map(|c| a[c] + (b[c] - a[c]) * share);
+        let around = |pixel: usize, length: usize| neighbours((pixel as f32 + 0.5) / *cell as f32, length);
+        let columns: Vec<_> = (0..patch.width() as usize).map(|x| (x / cell, around(x, cells.width))).collect();
+        let rows = patch.as_chunks_mut::<4>().0.par_chunks_mut(columns.len()).with_min_len(32);
+        rows.enumerate().for_each(|(y, row)| {
+            let ((top, bottom, down), loans) = (around(y, cells.height), &loans.data[y / cell * loans.width..]);
+            let level: Vec<_> = (0..cells.width).map(|x| blend(cells[(x, top)], cells[(x, bottom)], down)).collect();
+            for (x, (pixel, &(column, (left, right, across)))) in row.iter_mut().zip(&columns).enumerate() {
+                let mut rgba = blend(level[left], level[right], across);
+                if rgba[3] <= 0.0 {
+                    continue;
+                }
+                if let Some(Loan { offset, broad }) = loans[column]
+                    && let Some(fine) =
+                        picture.get_pixel_checked((x as i32 + offset[0]) as u32, (y as i32 + offset[1]) as u32)
+                {
+                    (0..3).for_each(|c| {
+                        rgba[c] += GRAIN_SHARE * (f32::from(fine[c]) - broad[c]).clamp(-2.5 * noise, 2.5 * noise)
+                    });
+                }
+                *pixel = rgba.map(|part| (part + 0.5) as u8);
+            }
+        });
+    }
 }

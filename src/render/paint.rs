@@ -43,15 +43,21 @@ impl Lettering {
             };
             for element in &line.outline {
                 match *element {
-                    PathElement::MoveTo { x, y } => with(place(x, y), |p| path.move_to(p.x, p.y)),
-                    PathElement::LineTo { x, y } => with(place(x, y), |p| path.line_to(p.x, p.y)),
+                    PathElement::MoveTo { x, y } => {
+                        let Point { x, y } = place(x, y);
+                        path.move_to(x, y);
+                    }
+                    PathElement::LineTo { x, y } => {
+                        let Point { x, y } = place(x, y);
+                        path.line_to(x, y);
+                    }
                     PathElement::QuadTo { cx0, cy0, x, y } => {
-                        with([place(cx0, cy0), place(x, y)], |[a, p]| path.quad_to(a.x, a.y, p.x, p.y))
+                        let [a, end] = [place(cx0, cy0), place(x, y)];
+                        path.quad_to(a.x, a.y, end.x, end.y);
                     }
                     PathElement::CurveTo { cx0, cy0, cx1, cy1, x, y } => {
-                        with([place(cx0, cy0), place(cx1, cy1), place(x, y)], |[a, b, p]| {
-                            path.cubic_to(a.x, a.y, b.x, b.y, p.x, p.y)
-                        });
+                        let [a, b, end] = [place(cx0, cy0), place(cx1, cy1), place(x, y)];
+                        path.cubic_to(a.x, a.y, b.x, b.y, end.x, end.y);
                     }
                     PathElement::Close => path.close(),
                 }
@@ -110,10 +116,6 @@ impl Lettering {
         let cover = GrayImage::from_raw(width, height, mask.take())?;
         Some(if blur > 0.35 { imageops::blur(&cover, blur) } else { cover })
     }
-}
-
-fn with<T>(value: T, act: impl FnOnce(T)) {
-    act(value);
 }
 
 /// The ink's colour, moved away from the ground's where blur had washed it out or there was little between them.

@@ -35,6 +35,12 @@ impl Matrix {
         Self { bytes: bytes.into(), scales, columns }
     }
 
+    /// The given rows, in that order.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let bytes: Vec<&[u8]> = rows.iter().map(|row| &self.bytes[row * self.columns..][..self.columns]).collect();
+        Self { bytes: bytes.concat().into(), scales: rows.iter().map(|&row| self.scales[row]).collect(), ..*self }
+    }
+
     pub fn row(&self, index: usize) -> impl Iterator<Item = f32> {
         let scale = self.scales[index];
         self.bytes[index * self.columns..][..self.columns].iter().map(move |&byte| f32::from(byte as i8) * scale)
@@ -42,14 +48,26 @@ impl Matrix {
 
     /// Adds the right operand of a product: its bytes [columns, rows], their scales, and their zero points or no name.
     pub fn operand(&self, graph: &mut Graph, precision: Precision) -> [Value; 3] {
-        let (shape, scales) = ([self.columns, self.scales.len()], graph.vector(&self.scales));
-        let mut bytes = transposed(&self.bytes, self.columns);
-        if precision == Precision::Float || signed_weights_are_exact() {
-            return [graph.raw_constant::<i8>(&shape, bytes), scales, Value::new()];
-        }
-        bytes.iter_mut().for_each(|byte| *byte ^= 0x80);
-        [graph.raw_constant::<u8>(&shape, bytes), scales, graph.scalar(128u8)]
+        let is_signed = precision == Precision::Float || signed_weights_are_exact();
+        let bytes =
+            weights(graph, &[self.columns, self.scales.len()], transposed(&self.bytes, self.columns), is_signed);
+        [bytes, graph.vector(&self.scales), if is_signed { Value::new() } else { graph.scalar(128u8) }]
     }
+
+    /// Adds the kernel of a convolution: its bytes in the given shape, their scales, and their zero point.
+    pub fn kernel(&self, graph: &mut Graph, shape: &[usize]) -> [Value; 3] {
+        let is_signed = signed_weights_are_exact();
+        let zero = if is_signed { graph.scalar(0i8) } else { graph.scalar(128u8) };
+        [weights(graph, shape, self.bytes.to_vec(), is_signed), graph.vector(&self.scales), zero]
+    }
+}
+
+fn weights(graph: &mut Graph, shape: &[usize], mut bytes: Vec<u8>, is_signed: bool) -> Value {
+    if is_signed {
+        return graph.raw_constant::<i8>(shape, bytes);
+    }
+    bytes.iter_mut().for_each(|byte| *byte ^= 0x80);
+    graph.raw_constant::<u8>(shape, bytes)
 }
 
 /// The transpose of rows of `columns` values.

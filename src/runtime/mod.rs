@@ -14,6 +14,7 @@ pub(crate) use network::{Array, Network};
 use ort::environment::Environment;
 use ort::ep::cuda::ConvAlgorithmSearch;
 use ort::session::Session;
+use ort::session::builder::GraphOptimizationLevel;
 use serde::Serialize;
 
 use crate::{Error, Result, Store};
@@ -80,7 +81,7 @@ impl Runtime {
         let (x, kernel) = (graph.input::<f32>(), graph.constant(&[1, 1, 3, 3], &[1f32; 9]));
         let y = graph.op("Conv", &[&x, &kernel]);
         graph.output::<f32>(&y);
-        Network::new(self, graph.into_model(17), 1)?.run(&[&Array::new(&[1, 1, 4, 4], vec![1.0; 16])]).map(drop)
+        Network::new(self, graph.into_model(17), 1)?.run(&[&Array::new(&[1, 1, 4, 4], vec![1f32; 16])]).map(drop)
     }
 
     /// Enough sessions of `threads` threads to use each core once; on a card, enough to hide the copies.
@@ -91,11 +92,14 @@ impl Runtime {
         }
     }
 
-    fn session(&self, model: &[u8], threads: usize) -> Result<Session> {
+    fn session(&self, model: &[u8], threads: usize, level: GraphOptimizationLevel) -> Result<Session> {
+        // Of two cores, a spinning thread would take the one that loads the next model.
         // Shapes change with every call, so a memory plan for one is of no use to the next.
         let mut builder = Session::builder(&self.environment)?
             .with_intra_threads(threads)?
+            .with_optimization_level(level)?
             .with_config_entry("session.force_spinning_stop", "1")?
+            .with_intra_op_spinning(threads > 2)?
             .with_memory_pattern(false)?;
         if self.device == Device::Cuda {
             let cuda = ort::ep::CUDA::default().with_conv_algorithm_search(ConvAlgorithmSearch::Heuristic);

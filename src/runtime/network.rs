@@ -1,15 +1,17 @@
 //! A network that any thread can run.
 
 use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
+use ort::session::builder::GraphOptimizationLevel;
 use ort::session::{RunOptions, Session, SessionInputValue};
-use ort::value::{DynValue, TensorElementType, TensorRef};
+use ort::value::{DynValue, PrimitiveTensorElementType, TensorElementType, TensorRef};
 
-use super::Runtime;
+use super::{Precision, Runtime};
 use crate::{Error, Result};
 
 /// The values in a picture of 0.7 MP. Runs on more take hundreds of megabytes, and so take turns.
-const LARGE_INPUT: usize = 2_100_000;
+const LARGE_INPUT: usize = 2_800_000;
 
 /// A dense row-major tensor on the host.
 #[derive(Clone, Debug, Default)]
@@ -43,11 +45,14 @@ pub struct Outputs {
     pub ints: Vec<Array<i64>>,
 }
 
-/// A session serves one thread at a time, so a network opens another whenever all are busy, up to a limit.
+/// A session serves one thread at a time, so a network opens more, up to a limit, once waiting has cost as
+/// much as opening one does.
 pub struct Network {
     runtime: Runtime,
     model: Vec<u8>,
     threads: usize,
+    level: GraphOptimizationLevel,
+    opening: Duration,
     pool: Mutex<Pool>,
     returned: Condvar,
     large_turn: Mutex<()>,
@@ -56,24 +61,47 @@ pub struct Network {
 struct Pool {
     idle: Vec<Session>,
     unopened: usize,
+    waited: Duration,
 }
 
 impl Network {
     /// Each session computes on `threads` threads. The first is opened here, so a bad model fails early.
     pub fn new(runtime: &Runtime, model: Vec<u8>, threads: usize) -> Result<Self> {
-        let pool = Pool { idle: vec![runtime.session(&model, threads)?], unopened: runtime.most_sessions(threads) - 1 };
+        Self::open(runtime, model, threads, GraphOptimizationLevel::All)
+    }
+
+    /// For a graph that is built as it should run, on one thread. Only float weights are left for the runtime to fold.
+    pub fn as_built(runtime: &Runtime, model: Vec<u8>) -> Result<Self> {
+        let is_final = runtime.precision == Precision::Int8;
+        Self::open(
+            runtime,
+            model,
+            1,
+            if is_final { GraphOptimizationLevel::Disable } else { GraphOptimizationLevel::All },
+        )
+    }
+
+    fn open(runtime: &Runtime, model: Vec<u8>, threads: usize, level: GraphOptimizationLevel) -> Result<Self> {
+        let started = Instant::now();
+        let idle = vec![runtime.session(&model, threads, level)?];
+        let pool = Pool { idle, unopened: runtime.most_sessions(threads) - 1, waited: Duration::ZERO };
         Ok(Self {
             runtime: runtime.clone(),
             model,
             threads,
+            level,
+            opening: started.elapsed(),
             pool: Mutex::new(pool),
             returned: Condvar::new(),
             large_turn: Mutex::new(()),
         })
     }
 
-    /// Runs a graph whose inputs are all floats.
-    pub fn run(&self, inputs: &[&Array<f32>]) -> Result<Outputs> {
+    /// Runs a graph whose inputs are all of one type.
+    pub fn run<T: PrimitiveTensorElementType + Clone + std::fmt::Debug + 'static>(
+        &self,
+        inputs: &[&Array<T>],
+    ) -> Result<Outputs> {
         let size = inputs.first().map_or(0, |first| first.data.len());
         let inputs = inputs
             .iter()
@@ -107,17 +135,21 @@ impl Network {
             if let Some(session) = pool.idle.pop() {
                 return Ok(session);
             }
-            if pool.unopened > 0 {
+            let patience = self.opening.saturating_sub(pool.waited);
+            if pool.unopened > 0 && patience.is_zero() {
                 pool.unopened -= 1;
                 drop(pool);
-                return self.runtime.session(&self.model, self.threads);
+                return self.runtime.session(&self.model, self.threads, self.level);
             }
-            pool = self.returned.wait(pool).unwrap_or_else(PoisonError::into_inner);
+            let started = Instant::now();
+            let longest = if pool.unopened > 0 { patience } else { Duration::MAX };
+            pool = self.returned.wait_timeout(pool, longest).unwrap_or_else(PoisonError::into_inner).0;
+            pool.waited += started.elapsed();
         }
     }
 }
 
-fn copy<T: ort::value::PrimitiveTensorElementType + Copy>(value: &DynValue) -> Result<Array<T>> {
+fn copy<T: PrimitiveTensorElementType + Copy>(value: &DynValue) -> Result<Array<T>> {
     let (shape, data) = value.try_extract_tensor::<T>()?;
     Ok(Array { shape: shape.iter().map(|&size| size as usize).collect(), data: data.to_vec() })
 }

@@ -136,6 +136,10 @@ impl Element for i8 {
     const CODE: i32 = 3;
 }
 
+impl Element for i32 {
+    const CODE: i32 = 6;
+}
+
 impl Element for i64 {
     const CODE: i32 = 7;
 }

@@ -1,8 +1,9 @@
 //! The translators that can be had: loading them, and running one on a batch of sentences.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::path::Path;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde::Serialize;
 
@@ -33,7 +34,8 @@ pub struct Leg {
 pub struct Engines {
     runtime: Runtime,
     store: Store,
-    gnmt: OnceLock<Arc<Model>>,
+    /// By target language.
+    gnmt: Mutex<HashMap<Language, Arc<Model>>>,
     packs: Mutex<HashMap<Pair, Arc<Model>>>,
     /// Why a pack that was only wanted could not be had, so that it is asked for once.
     refused: Mutex<HashMap<Pair, String>>,
@@ -44,18 +46,18 @@ impl Engines {
         Self {
             runtime: runtime.clone(),
             store: store.clone(),
-            gnmt: OnceLock::new(),
+            gnmt: Mutex::default(),
             packs: Mutex::default(),
             refused: Mutex::default(),
         }
     }
 
-    pub fn gnmt(&self) -> Result<Arc<Model>> {
-        // Loading runs on rayon, where waiting for a lock could deadlock; a rare second load is the lesser evil.
-        match self.gnmt.get() {
-            Some(model) => Ok(model.clone()),
-            None => gnmt::load(&self.runtime).map(|model| self.gnmt.get_or_init(|| Arc::new(model)).clone()),
-        }
+    fn gnmt(&self, to: Language) -> Result<Arc<Model>> {
+        let mut loaded = self.gnmt.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(match loaded.entry(to) {
+            Entry::Occupied(model) => model.get().clone(),
+            Entry::Vacant(place) => place.insert(Arc::new(gnmt::load(&self.runtime, to)?)).clone(),
+        })
     }
 
     fn pack(&self, pair: Pair, need: Need) -> Result<Arc<Model>> {
@@ -88,7 +90,7 @@ impl Engines {
         }
         match [from, to].into_iter().find(|language| !language.is_built_in()) {
             Some(other) => Err(Error::Unsupported(format!("the built-in translator has no {}", other.name()))),
-            None => Ok(vec![Leg { model: self.gnmt()?, pair: Pair { from, to } }]),
+            None => Ok(vec![Leg { model: self.gnmt(to)?, pair: Pair { from, to } }]),
         }
     }
 

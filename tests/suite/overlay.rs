@@ -197,9 +197,14 @@ fn results_match_the_reviewed_snapshots() {
                 .encode_image(&small)
                 .unwrap();
         }
-        // Processors round differently, which can move a letter by a pixel; a changed layout moves thousands.
+        // Processors round differently, which can move a letter by a few pixels; a changed layout moves thousands.
         let [new, old] = [small, pixels(&path)].map(|picture| imageops::blur(&picture, 1.5));
-        let differing = new.pixels().zip(old.pixels()).filter(|(new, old)| new[1].abs_diff(old[1]) > 45).count();
+        let has_match = |x: u32, y: u32, green: u8| {
+            let near = |at: u32| at.saturating_sub(2)..=at + 2;
+            let mut around = near(y).flat_map(|y| near(x).map(move |x| (x, y)));
+            around.any(|(x, y)| old.get_pixel_checked(x, y).is_some_and(|old| old[1].abs_diff(green) <= 25))
+        };
+        let differing = new.enumerate_pixels().filter(|&(x, y, new)| !has_match(x, y, new[1])).count();
         assert!(
             differing < 400,
             "{differing} pixels differ from {}; Arabic needs Debian's fonts-noto-core",

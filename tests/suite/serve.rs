@@ -165,14 +165,7 @@ fn a_request_downloads_only_when_the_operator_allows_it() {
     let mirror = TcpListener::bind("127.0.0.1:0").unwrap();
     mirror.set_nonblocking(true).unwrap();
     // A failed download leaves a note in the store, so this test has a store of its own.
-    let home = TempDir::new().unwrap();
-    for entry in walkdir::WalkDir::new(&*common::HOME).min_depth(2).into_iter().map(Result::unwrap) {
-        let copy = home.path().join(entry.path().strip_prefix(&*common::HOME).unwrap());
-        if entry.file_type().is_file() {
-            fs::create_dir_all(copy.parent().unwrap()).unwrap();
-            fs::copy(entry.path(), copy).unwrap();
-        }
-    }
+    let home = common::mirror::own_home();
     let online = |flags| {
         let mut command = common::imgtrans_in(home.path());
         command.env("IMGTRANS_OFFLINE", "0").env("IMGTRANS_MIRROR", format!("http://{}", mirror.local_addr().unwrap()));

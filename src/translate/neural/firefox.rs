@@ -38,17 +38,17 @@ pub fn load(runtime: &Runtime, files: &PackFiles) -> Result<Model> {
     let encoding = || {
         Ok::<_, Error>((
             side("encoder_Wemb", &files.source_pieces)?,
-            Network::new(runtime, builder.encoder(states)?, 1)?,
+            Network::as_built(runtime, builder.encoder(states)?)?,
         ))
     };
     let decoding = || {
         let target = side("decoder_Wemb", &files.target_pieces)?;
-        let step = Network::new(runtime, builder.step(states, &target)?, 1)?;
+        let step = Network::as_built(runtime, builder.step(states, &target)?)?;
         Ok::<_, Error>((target, step))
     };
     // One after the other: a caller holds a lock while this runs, and rayon could re-enter it.
     let ((source, encoder), (target, step)) = (encoding()?, decoding()?);
-    Ok(Model { family: Family::Marian, source, target, encoder, step, states, end: 0 })
+    Ok(Model { family: Family::Marian, source, target, encoder, step, states, shortlist: None, end: 0 })
 }
 
 /// Passes a pack that translates "water" or "thank you" rightly. One that is misread gives neither.

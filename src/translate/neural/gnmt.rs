@@ -6,12 +6,13 @@ use prost::bytes::Bytes;
 use safetensors::SafeTensors;
 
 use super::layers::{self, Heads, Matrix, Range};
+use super::shortlist::Shortlist;
 use super::wordpieces::Wordpieces;
 use super::{Family, Model, Side};
 use crate::runtime::graph::{Graph, Value};
 use crate::runtime::onnx::Attribute;
 use crate::runtime::{Network, Precision, Runtime};
-use crate::{Error, Result};
+use crate::{Error, Language, Result};
 
 static WEIGHTS: &[u8] = include_bytes!("../../../models/gnmt.safetensors");
 pub(super) static WORDPIECES: &[u8] = include_bytes!("../../../models/wordpieces.spm");
@@ -24,19 +25,20 @@ const HEAD_WIDTH: usize = 64;
 /// An LSTM's output lies within ±1; this lets it outweigh the embedding that it is added to.
 const GAIN: f32 = 3.0;
 
-pub fn load(runtime: &Runtime) -> Result<Model> {
+/// The model for one target language.
+pub fn load(runtime: &Runtime, to: Language) -> Result<Model> {
     let tensors = SafeTensors::deserialize(WEIGHTS).map_err(|error| Error::Model(error.to_string()))?;
     let table = matrix(&tensors, "embedding.weight")?;
+    let bias = vector(&tensors, "output_bias")?;
+    let shortlist = Shortlist::new(to, END, &bias);
     let builder = || Builder { tensors: &tensors, precision: runtime.precision, width: table.columns };
-    let ((encoder, pieces), step) = rayon::join(
-        || {
-            (
-                builder().encoder().and_then(|graph| Network::new(runtime, graph, 1)),
-                Wordpieces::parse(Bytes::from_static(WORDPIECES)),
-            )
-        },
-        || Network::new(runtime, builder().step(&table)?, 1),
-    );
+    // Not on rayon, whose threads may all be waiting for this model.
+    let (pieces, encoder, step) = std::thread::scope(|scope| {
+        let step = scope.spawn(|| Network::as_built(runtime, builder().step(&table, &bias, &shortlist.listed)?));
+        let encoder = builder().encoder().and_then(|graph| Network::as_built(runtime, graph));
+        let pieces = Wordpieces::parse(Bytes::from_static(WORDPIECES));
+        (pieces, encoder, step.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    });
     let pieces = Arc::new(pieces?);
     let side = || Side { pieces: pieces.clone(), table: table.clone() };
     Ok(Model {
@@ -46,6 +48,7 @@ pub fn load(runtime: &Runtime) -> Result<Model> {
         encoder: encoder?,
         step: step?,
         states: 2 * DECODER_LAYERS,
+        shortlist: Some(shortlist),
         end: END,
     })
 }
@@ -171,14 +174,19 @@ impl Builder<'_> {
                 ["key", "value"].map(|part| self.linear(graph, &memory, &format!("attention.{read}.{part}")));
             self.heads().memory(graph, &keys?, &values?).iter().for_each(|memory| graph.output::<f32>(memory));
         }
+        // The softmax shares its table with the source, so these are its weights for the source's pieces.
+        let copies = graph.transpose(&embedded, &[0, 2, 1]);
+        let copies = graph.times(&copies, (self.width as f32).powf(-0.5));
+        graph.output::<f32>(&copies);
         Ok(owned.into_model(17))
     }
 
-    fn step(&self, table: &Matrix) -> Result<Vec<u8>> {
+    fn step(&self, table: &Matrix, bias: &[f32], listed: &[usize]) -> Result<Vec<u8>> {
         let mut owned = Graph::default();
         let graph = &mut owned;
         let (mut x, mask) = (graph.input::<f32>(), graph.input::<f32>());
         let memories = ATTEND_AFTER.map(|_| [graph.input::<f32>(), graph.input::<f32>()]);
+        let (copies, copy_bias) = (graph.input::<f32>(), graph.input::<f32>());
         let (mut states, mut reads) = (Vec::new(), Vec::new());
         for layer in 0..DECODER_LAYERS {
             let (lstm, state) =
@@ -199,10 +207,12 @@ impl Builder<'_> {
             }
         }
         let normed = self.norm(graph, &x, "decoder_norm")?;
-        let mut bias = vector(self.tensors, "output_bias")?;
-        // Padding and the unknown piece are never written.
-        bias[..END as usize].fill(-1e4);
-        let logits = layers::linear(graph, self.precision, &normed, Range::OfEachRow, table, Some(&bias));
+        let bias: Vec<f32> = listed.iter().map(|&piece| bias[piece]).collect();
+        let listed =
+            layers::linear(graph, self.precision, &normed, Range::OfEachRow, &table.select(listed), Some(&bias));
+        let copied = graph.op("MatMul", &[&normed, &copies]);
+        let copied = graph.op("Add", &[&copied, &copy_bias]);
+        let logits = graph.op_with("Concat", &[&listed, &copied], &[Attribute::of_int("axis", -1)]);
         layers::output_choices(graph, &logits, true);
         states.iter().for_each(|state| graph.output::<f32>(state));
         let reads = graph.op_with(

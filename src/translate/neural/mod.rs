@@ -2,7 +2,8 @@
 //!
 //! With B sentences of padded length S, K hypotheses each, and width d, the graphs are:
 //! - encoder: embeddings [B, S, d] and a mask [B, 1, 1, S] in; any number of memories [B, ...] out;
-//! - step: embeddings [B, K, d], the mask, the memories and the states [B, K, d] in; the choices' log chances and ids
+//! - step: embeddings [B, K, d], the mask, the memories, with a shortlist the bias of copying [B, 1, S], and the
+//!   states [B, K, d] in; the choices' log chances and ids
 //!   [B, K, CHOICES], the new states and, with a coverage penalty, the attention [B, K, S] out.
 
 pub mod firefox;
@@ -10,10 +11,12 @@ pub mod gnmt;
 mod layers;
 mod marian;
 mod search;
+mod shortlist;
 mod wordpieces;
 
 use layers::Matrix;
 use rayon::prelude::*;
+use shortlist::Shortlist;
 use wordpieces::Wordpieces;
 
 use crate::runtime::Network;
@@ -67,6 +70,8 @@ pub struct Model {
     encoder: Network,
     step: Network,
     states: usize,
+    /// Without one, a step scores every piece.
+    shortlist: Option<Shortlist>,
     /// The piece `</s>`, on both sides.
     end: u32,
 }
@@ -96,12 +101,8 @@ impl Model {
             batches.extend(rest.split_off(..(budget / how.beam / longest.len()).clamp(1, rest.len())));
         }
         let searched = batches.par_iter().with_max_len(1).map(|batch| {
-            search::search(
-                self,
-                &batch.iter().map(|(source, _)| source.as_slice()).collect::<Vec<_>>(),
-                tags.len(),
-                how,
-            )
+            let sources: Vec<&[u32]> = batch.iter().map(|(source, _)| source.as_slice()).collect();
+            search::search(self, &sources, tags.len(), how)
         });
         let mut results = vec![Vec::new(); sentences.len()];
         for (hypotheses, (_, index)) in searched.collect::<Result<Vec<_>>>()?.into_iter().flatten().zip(&sources) {

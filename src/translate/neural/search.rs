@@ -11,7 +11,7 @@ const COVERAGE_BETA: f32 = 0.02;
 const PAD_TO: usize = 8;
 const REPEAT_WINDOW: usize = 10;
 const REPEAT_PENALTY: f32 = 4.0;
-const MASKED: f32 = -10000.0;
+pub const MASKED: f32 = -10000.0;
 
 pub struct Finished {
     pub pieces: Vec<u32>,
@@ -75,7 +75,8 @@ pub fn search(model: &Model, sources: &[&[u32]], tags: usize, how: Search) -> Re
                 let coverage = sentence.beam.iter_mut().flat_map(|hypothesis| &mut hypothesis.coverage);
                 coverage.zip(attention.row(row)).for_each(|(sum, weight)| *sum += weight);
             }
-            let choices = Choices { chances: chances.row(row), ids: ids.row(row), model, how };
+            let choices =
+                Choices { chances: chances.row(row), ids: ids.row(row), source: sources[sentence.index], model, how };
             let chosen = sentence.advance(&choices, step, &mut finished[sentence.index]);
             parents.push(chosen.into_iter().map(|parent| row * live + parent).collect::<Vec<_>>());
         }
@@ -99,7 +100,7 @@ pub fn search(model: &Model, sources: &[&[u32]], tags: usize, how: Search) -> Re
     Ok(finished)
 }
 
-/// The mask, then the encoder's memories, all padded to a multiple of [`PAD_TO`].
+/// The mask, the encoder's memories and any bias of copying, all padded to a multiple of [`PAD_TO`].
 fn encode(model: &Model, sources: &[&[u32]]) -> Result<Vec<Array<f32>>> {
     let length = sources.iter().map(|source| source.len()).max().unwrap_or(0).next_multiple_of(PAD_TO);
     let mut embedded = Array::new(&[sources.len(), length, model.source.table.columns], Vec::new());
@@ -111,15 +112,27 @@ fn encode(model: &Model, sources: &[&[u32]]) -> Result<Vec<Array<f32>>> {
         }
     }
     let memories = model.encoder.run(&[&embedded, &mask])?.floats;
-    Ok([mask].into_iter().chain(memories).collect())
+    let copy_bias = model.shortlist.as_ref().map(|shortlist| {
+        let bias = sources.iter().flat_map(|source| (0..length).map(|position| shortlist.bias_at(source, position)));
+        Array::new(&[sources.len(), 1, length], bias.collect())
+    });
+    Ok([mask].into_iter().chain(memories).chain(copy_bias).collect())
 }
 
 /// One sentence's share of a step's output: [`CHOICES`] for each hypothesis.
 struct Choices<'a> {
     chances: &'a [f32],
     ids: &'a [i64],
+    source: &'a [u32],
     model: &'a Model,
     how: Search,
+}
+
+impl Choices<'_> {
+    fn piece(&self, at: usize) -> u32 {
+        let Some(shortlist) = &self.model.shortlist else { return self.ids[at] as u32 };
+        shortlist.piece(self.ids[at] as usize, self.source).unwrap_or(self.model.end)
+    }
 }
 
 impl Sentence {
@@ -127,7 +140,7 @@ impl Sentence {
     fn advance(&mut self, choices: &Choices<'_>, step: usize, finished: &mut Vec<Finished>) -> Vec<usize> {
         let (model, width) = (choices.model, choices.how.beam);
         let extended = |at: usize| {
-            let (Hypothesis { pieces, log_chance, .. }, piece) = (&self.beam[at / CHOICES], choices.ids[at] as u32);
+            let (Hypothesis { pieces, log_chance, .. }, piece) = (&self.beam[at / CHOICES], choices.piece(at));
             let is_repeat = || {
                 pieces.iter().rev().take(REPEAT_WINDOW).any(|&old| old == piece)
                     && model.target.pieces.decode(&[piece]).len() >= 4
@@ -158,7 +171,10 @@ impl Sentence {
         self.beam = beam;
         // The best live hypothesis gets three free pieces to catch up in; a greedy search takes its first end.
         let hope = if width == 1 { f32::MIN } else { self.beam[0].log_chance / length_penalty(step + 3) };
-        self.is_done |= finished.iter().any(|done| done.score > hope) || step >= 2 * (self.text.end + 1) + 8;
+        // What runs on for longer is a loop. Scripts differ in pieces a word, but GNMT's languages do not.
+        let source = self.text.end + 1;
+        let longest = (2 * source + 8).min(if model.family == Family::Gnmt { 3 * source / 2 + 12 } else { usize::MAX });
+        self.is_done |= finished.iter().any(|done| done.score > hope) || step >= longest;
         parents
     }
 }

@@ -19,6 +19,8 @@ pub struct Runner {
     job: Option<Job>,
     engine: OnceLock<Result<Arc<Engine>>>,
     pictures: usize,
+    /// The models load beside the work on a lone picture. Nothing is fetched for one that may be broken, though.
+    loads_aside: bool,
 }
 
 impl Runner {
@@ -30,14 +32,23 @@ impl Runner {
             _ => Workload::Stream,
         };
         let device = settings.device.or((videos == 0 && pictures < FEWEST_FOR_CUDA).then_some(Device::Cpu));
-        Self { settings: Settings { workload, device, ..settings }, job, engine: OnceLock::new(), pictures }
+        let loads_aside = (pictures, videos) == (1, 0) && !may_fetch(&settings, job);
+        Self {
+            settings: Settings { workload, device, ..settings },
+            job,
+            engine: OnceLock::new(),
+            pictures,
+            loads_aside,
+        }
     }
 
     /// Fetches and loads the models on the first call.
     pub fn engine(&self) -> Result<&Arc<Engine>> {
         let start = || {
             let engine = setup::start(self.settings.clone())?;
-            engine.prepare(self.job.as_ref())?;
+            if !self.loads_aside {
+                engine.prepare(self.job.as_ref())?;
+            }
             Ok(Arc::new(engine))
         };
         self.engine.get_or_init(start).as_ref().map_err(|error| anyhow!("{error:#}"))
@@ -58,9 +69,9 @@ impl Runner {
     ) -> Result<()> {
         if self.pictures <= 1 {
             return std::thread::scope(|scope| {
-                // The models load while the picture is decoded, but nothing is fetched for one that may be broken.
-                if self.pictures == 1 && !self.may_fetch() {
-                    scope.spawn(|| self.engine().is_ok());
+                if self.loads_aside {
+                    // The stage that needs a model meets the same error, and reports it.
+                    scope.spawn(|| self.engine().is_ok_and(|engine| engine.prepare(self.job.as_ref()).is_ok()));
                 }
                 items.into_iter().map(work).try_for_each(finish)
             });
@@ -80,17 +91,16 @@ impl Runner {
         };
         workers::in_order(weighed, counted, finish)
     }
+}
 
-    fn may_fetch(&self) -> bool {
-        let Settings { store, translator, .. } = &self.settings;
-        let needs_pack = self.job.is_some_and(|job| {
-            *translator == Some(Translator::Firefox) || job.from.into_iter().chain([job.to]).any(|l| !l.is_built_in())
-        });
-        let installed = store.list();
-        let has = |name| installed.iter().any(|entry| entry.name == name);
-        let has_runtime = has("runtime") || std::env::var_os("ORT_DYLIB_PATH").is_some();
-        needs_pack || !(has_runtime && has("detector") && has("recognizer"))
-    }
+fn may_fetch(Settings { store, translator, .. }: &Settings, job: Option<Job>) -> bool {
+    let needs_pack = job.is_some_and(|job| {
+        *translator == Some(Translator::Firefox) || job.from.into_iter().chain([job.to]).any(|l| !l.is_built_in())
+    });
+    let installed = store.list();
+    let has = |name| installed.iter().any(|entry| entry.name == name);
+    let has_runtime = has("runtime") || std::env::var_os("ORT_DYLIB_PATH").is_some();
+    needs_pack || !(has_runtime && has("detector") && has("recognizer"))
 }
 
 impl Drop for Runner {

@@ -2,6 +2,8 @@
 //!
 //! Each pass looks for a chain of nodes that follow each other in the file, and leaves everything else as it is.
 
+mod bytes;
+
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -12,11 +14,15 @@ use crate::error::at;
 use crate::runtime::Precision;
 use crate::runtime::graph::{Graph, Value};
 use crate::runtime::int8::{Matrix, transposed};
-use crate::runtime::onnx::{Element, Model, Node, Tensor};
+use crate::runtime::onnx::{Attribute, Element, Model, Node, Tensor};
+
 use crate::{Error, Result};
 
 /// Weights below this do nothing, but they and their products are denormal, which is slow. The detector has 255,961.
 const NEGLIGIBLE: f32 = 1e-12;
+
+/// Each step's chances are shares of so many classes; the rest have next to none.
+const LIKELY_CLASSES: i64 = 8;
 
 pub struct Rewriter {
     graph: Graph,
@@ -31,7 +37,8 @@ impl Rewriter {
     pub fn open(path: &Path) -> Result<Self> {
         let bytes = Bytes::from(std::fs::read(path).map_err(at(path))?);
         let damaged = || Error::Model(format!("{} is damaged; delete it to fetch it again", path.display()));
-        let mut model = Model::decode(bytes).ok().filter(|model| model.graph.outputs.len() == 1).ok_or_else(damaged)?;
+        let has_ports = |model: &Model| model.graph.inputs.len() == 1 && model.graph.outputs.len() == 1;
+        let mut model = Model::decode(bytes).ok().filter(has_ports).ok_or_else(damaged)?;
         let opset = model.opsets.iter().find(|opset| opset.domain.is_empty()).ok_or_else(damaged)?.version;
         let constants = model.graph.constants.drain(..).map(|tensor| (tensor.name.clone(), tensor)).collect();
         let alphabet = model.metadata.into_iter().find(|entry| entry.key == "character").map(|entry| entry.value);
@@ -52,6 +59,14 @@ impl Rewriter {
                 mean.attributes.iter().all(|attribute| attribute.ints == [2, 3] || attribute.int == Some(1));
             is_spatial.then(|| this.graph.op("GlobalAveragePool", &[&mean.inputs[0]]))
         });
+        // x + x * gate, in one pass over x.
+        self.replace(["HardSigmoid", "Mul", "Add"], |this, [gate, multiply, add]| {
+            let x = multiply.inputs.iter().find(|input| add.inputs.contains(input))?;
+            let (gate, one) =
+                (this.graph.op_with("HardSigmoid", &[&gate.inputs[0]], &gate.attributes), this.graph.scalar(1f32));
+            let factor = this.graph.op("Add", &[&gate, &one]);
+            Some(this.graph.op("Mul", &[x, &factor]))
+        });
         if precision == Precision::Int8 {
             self.replace(["Conv", "Gelu", "Conv", "Add"], |this, [wide, _, narrow, add]| {
                 add.inputs.contains(&wide.inputs[0]).then(|| this.quantize_mixer(wide, narrow, true))?
@@ -61,10 +76,14 @@ impl Rewriter {
         }
     }
 
-    /// Returns each step's two best chances and their classes, in place of all 18,710 chances.
+    /// Returns each step's best chances and their classes, in place of all 18,710 chances.
     pub fn keep_best_classes(&mut self) {
-        let (chances, two) = (self.graph.proto.outputs.remove(0).name, self.graph.vector(&[2i64]));
-        let [best, class] = self.graph.node("TopK", &[&chances, &two], &[]);
+        let output = self.graph.proto.outputs.remove(0).name;
+        let softmax = self.graph.proto.nodes.pop_if(|last| last.operator == "Softmax" && last.inputs.len() == 1);
+        let logits = softmax.map_or_else(|| self.graph.op("Log", &[&output]), |mut softmax| softmax.inputs.remove(0));
+        let count = self.graph.vector(&[LIKELY_CLASSES]);
+        let [best, class] = self.graph.node("TopK", &[&logits, &count], &[]);
+        let best = self.graph.op_with("Softmax", &[&best], &[Attribute::of_int("axis", 2)]);
         self.graph.output::<f32>(&best);
         self.graph.output::<i64>(&class);
     }

@@ -1,10 +1,10 @@
 //! Small working images, and the few filters that the stages share.
 
+mod straighten;
+
 use std::ops::{Index, IndexMut};
 
-use image::RgbImage;
-
-use crate::geometry::{Point, Region, point};
+use crate::geometry::{Point, point};
 
 /// Red, green and blue in 0..=255.
 pub type Color = [f32; 3];
@@ -20,7 +20,9 @@ pub fn mix(a: Color, b: Color, share: f32) -> Color {
 
 /// The value below which `share` of the values lie; `None` if there are none.
 pub fn quantile(values: impl IntoIterator<Item = f32>, share: f32) -> Option<f32> {
-    let mut values: Vec<f32> = values.into_iter().collect();
+    // `for_each` runs nested iterators as plain loops, which `collect` does not.
+    let (all, mut values) = (values.into_iter(), Vec::new());
+    all.for_each(|value| values.push(value));
     let at = (values.len().checked_sub(1)? as f32 * share).round() as usize;
     Some(*values.select_nth_unstable_by(at, f32::total_cmp).1)
 }
@@ -127,14 +129,21 @@ impl Plane<bool> {
     /// Each cell's distance to the nearest true one, to within 8%.
     pub fn distances(&self) -> Plane<f32> {
         const DIAGONAL: f32 = std::f32::consts::SQRT_2;
+        // Unlike `f32::min`, this is one instruction.
+        let least = |a: f32, b: f32| if a < b { a } else { b };
         let mut plane = self.map(|is_set| if is_set { 0.0f32 } else { 1e6 });
         // Two sweeps from opposite corners; reversing the data turns the second into the first.
         for _ in 0..2 {
             let mut above = vec![1e6f32; self.width + 2];
             for row in plane.data.chunks_mut(self.width) {
+                for (cell, ((&before, &up), &after)) in
+                    row.iter_mut().zip(above.iter().zip(&above[1..]).zip(&above[2..]))
+                {
+                    *cell = least(least(*cell, up + 1.0), least(before, after) + DIAGONAL);
+                }
                 let mut left = 1e6f32;
-                for (cell, up) in row.iter_mut().zip(above.windows(3)) {
-                    left = cell.min(up[1] + 1.0).min(up[0].min(up[2]) + DIAGONAL).min(left + 1.0);
+                for cell in row.iter_mut() {
+                    left = least(*cell, left + 1.0);
                     *cell = left;
                 }
                 above[1..=self.width].copy_from_slice(row);
@@ -147,9 +156,11 @@ impl Plane<bool> {
 
 /// The two cells on either side of a coordinate, and the share of the second.
 #[inline]
-fn neighbours(at: f32, length: usize) -> (usize, usize, f32) {
-    let at = (at - 0.5).clamp(0.0, (length - 1) as f32);
-    (at as usize, (at as usize + 1).min(length - 1), at - (at as usize) as f32)
+pub fn neighbours(at: f32, length: usize) -> (usize, usize, f32) {
+    // Floats convert to and from i32 far sooner than usize.
+    let at = (at - 0.5).clamp(0.0, (length - 1) as i32 as f32);
+    let first = at as i32;
+    (first as usize, (first as usize + 1).min(length - 1), at - first as f32)
 }
 
 #[inline]
@@ -169,35 +180,6 @@ impl Plane<Color> {
     /// Bilinear; the edges go on for ever.
     pub fn sample(&self, p: Point) -> Color {
         interpolate(p, [self.width, self.height], |x, y| self[(x, y)], mix)
-    }
-
-    /// The pixels of a region, laid flat and scaled to `width` by `height`. The picture's edges go on for ever.
-    pub fn straighten(picture: &RgbImage, region: &Region, width: usize, height: usize) -> Self {
-        let (Region { frame, rect }, size) = (region, [picture.width() as usize, picture.height() as usize]);
-        let pixels = picture.as_raw().as_chunks::<3>().0;
-        let pixel = |x: usize, y: usize| pixels[y * size[0] + x].map(f32::from);
-        let step = point(rect.width() / width as f32, rect.height() / height as f32);
-        // Each column's top, and its step down.
-        let columns: Vec<(Point, Point)> = (0..width.max(1))
-            .map(|x| [rect.top, rect.bottom].map(|y| frame.to_picture(point(rect.left + (x as f32 + 0.5) * step.x, y))))
-            .map(|[top, bottom]| (top, (bottom - top) * (1.0 / height as f32)))
-            .collect();
-        let centre = |x: usize, y: usize| columns[x].0 + columns[x].1 * (y as f32 + 0.5);
-        if step.y < 1.6 {
-            return Self::from_fn(width, height, |x, y| interpolate(centre(x, y), size, pixel, mix));
-        }
-        // When shrinking, a cell is the mean of a few of the pixels that it covers.
-        let taps = (step.y.round() as usize).clamp(2, 3);
-        let offset = |tap: usize| ((tap as f32 + 0.5) / taps as f32 - 0.5) * step.y;
-        let offsets: Vec<Point> = (0..taps * taps).map(|i| point(offset(i % taps), offset(i / taps))).collect();
-        Self::from_fn(width, height, |x, y| {
-            let nearest = |p: Point| pixel((p.x as usize).min(size[0] - 1), (p.y as usize).min(size[1] - 1));
-            let (centre, mut sum) = (centre(x, y), [0.0; 3]);
-            for color in offsets.iter().map(|&offset| nearest(centre + offset)) {
-                sum = [0, 1, 2].map(|c| sum[c] + color[c]);
-            }
-            sum.map(|total| total / offsets.len() as f32)
-        })
     }
 }
 
