@@ -3,8 +3,9 @@
 usage: compare.py IMGTRANS SCENE_FOLDER PICTURE...
 
 SCENE_FOLDER holds photos and their word labels in truth.jsonl. Each PICTURE gets a column of its own: give a small
-sign, a 12-megapixel photo and a dense page. Needs the packages in benches/requirements.txt, and the library benchmark
-beside the binary (`cargo build --release --examples`). The peers only read; imgtrans does the whole job into Spanish.
+sign, a 12-megapixel photo and a dense page. Needs the packages in benches/requirements.txt, ffmpeg, and the library
+benchmark beside the binary (`cargo build --release --examples`). The peers only read; imgtrans does the whole job into
+Spanish.
 """
 
 import json
@@ -20,10 +21,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import live
 from score_reading import score
 
 HERE = Path(__file__).parent
 REPEATS = 5
+LIVE_FRAMES = 90
 
 
 @dataclass
@@ -80,6 +83,14 @@ def served(imgtrans: Path, picture: Path) -> float:
     return statistics.median(times[1:])
 
 
+def filmed(imgtrans: Path, picture: Path) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        clip = live.encode(Path(folder) / "clip.mp4", live.film(live.load(picture), range(LIVE_FRAMES)))
+        rows = run(imgtrans, "live", "--to", "es", "--input", clip, "--headless", "--json").rows()
+    first = next((f"{1000 * row['time']:.0f}" for row in rows if live.painted(row)), "never")
+    return f"{first} ({len(rows) / LIVE_FRAMES:.0%})"
+
+
 def scene(imgtrans: Path, folder: Path, scratch: str) -> None:
     photos = sorted(folder.glob("*.jpg"))
     print("| Batch | Word F1 | ms a photo | Times as fast as faster-paddle | Peak MB |\n|---|---|---|---|---|")
@@ -129,6 +140,7 @@ def singles(imgtrans: Path, pictures: list[Path], scratch: str) -> None:
     line("Command line, cold, start to exit", lambda picture: beside(picture, cold[picture].ms))
     line("its peak MB", lambda picture: f"{cold[picture].megabytes:.0f}")
     line("`text` on its blocks, cold", text)
+    line("`live` at 720p, to the first overlay (frames shown)", partial(filmed, imgtrans))
 
 
 def main(imgtrans: str, folder: str, *pictures: str) -> None:
