@@ -10,8 +10,8 @@ use crate::{Language, Reason, Result};
 
 /// In mean log chance a piece, like the two below.
 const RIVAL_WITHIN: f32 = 0.25;
-const LEAST_SURENESS: f32 = -1.2;
-const LEAST_SURENESS_OF_COINAGE: f32 = -0.75;
+const LEAST_SURENESS: f32 = -0.7;
+const LEAST_SURENESS_OF_COINAGE: f32 = -0.45;
 
 /// A longer sentence is useful even with a wrong word in it.
 const SHORT_WORDS: usize = 5;

@@ -88,10 +88,13 @@ impl Engines {
                 .map(|pair| Ok(Leg { model: self.pack(pair, need)?, pair }))
                 .collect();
         }
-        match [from, to].into_iter().find(|language| !language.is_built_in()) {
-            Some(other) => Err(Error::Unsupported(format!("the built-in translator has no {}", other.name()))),
-            None => Ok(vec![Leg { model: self.gnmt(to)?, pair: Pair { from, to } }]),
+        if let Some(other) = [from, to].into_iter().find(|language| !language.is_built_in()) {
+            return Err(Error::Unsupported(format!("the built-in translator has no {}", other.name())));
         }
+        // German goes better through English; the Romance languages go better straight into each other.
+        let pivots = from != to && [from.code(), to.code()].contains(&"de");
+        let legs = if pivots { Pair::legs(from, to) } else { vec![Pair { from, to }] };
+        legs.into_iter().map(|pair| Ok(Leg { model: self.gnmt(pair.to)?, pair })).collect()
     }
 
     pub fn import(&self, folder: &Path) -> Result<Vec<Pair>> {
@@ -108,14 +111,16 @@ pub fn run(route: &[Leg], sentences: &[impl AsRef<str>], how: Search) -> Result<
         return Ok(candidates);
     }
     let sound = candidates.iter().zip(sentences).map(|(candidates, source)| {
-        candidates
-            .iter()
-            .map(|candidate| candidate.text.as_str())
-            .find(|text| check::fault(source.as_ref(), text, pair.from, pair.to).is_none())
+        candidates.iter().find(|candidate| check::fault(source.as_ref(), &candidate.text, pair.from, pair.to).is_none())
     });
-    let pivots: Vec<Option<&str>> = sound.collect();
-    let mut onward = run(rest, &pivots.iter().flatten().copied().collect::<Vec<_>>(), how)?.into_iter();
-    Ok(pivots.iter().map(|pivot| pivot.and_then(|_| onward.next()).unwrap_or_default()).collect())
+    let pivots: Vec<Option<&Candidate>> = sound.collect();
+    let mut onward = run(rest, &pivots.iter().flatten().map(|pivot| &pivot.text).collect::<Vec<_>>(), how)?.into_iter();
+    // A guess is no surer for being translated well.
+    let mut through = |pivot: &Candidate| {
+        let candidates = onward.next().unwrap_or_default().into_iter();
+        candidates.map(|last| Candidate { sureness: last.sureness.min(pivot.sureness), ..last }).collect()
+    };
+    Ok(pivots.into_iter().map(|pivot| pivot.map(&mut through).unwrap_or_default()).collect())
 }
 
 /// Writes what the model's vocabulary lacks with what it has: plain quotes and dashes, and letters in the other case.

@@ -46,6 +46,8 @@ fn everyday_signs_and_menu_lines_keep_their_meaning() {
         ("Entrada gratuita para crianças", &["free", "children|kids"]),
     ];
     let into_french: &[(&str, &[&str])] = &[
+        ("No smoking", &["interd|défense|ne pas", "fumer"]),
+        ("Kein Trinkwasser", &["non |pas ", "eau"]),
         ("Do not touch", &["interd|défense|pas", "touch"]),
         ("Closed on Sundays", &["fermé", "dimanche"]),
         ("Hot chocolate", &["chocolat chaud"]),
