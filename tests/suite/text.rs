@@ -69,6 +69,8 @@ fn what_must_survive_in_awkward_sign_text_does() {
         ("Please cl0se the d00r", &["puerta"]),
         ("NOPARKING", &["NO |PROHIBIDO"]),
         ("Please Close The Door", &["puerta"]),
+        ("Please Walk on the Grass", &["césped|hierba|pasto"]),
+        ("Add cheese for $.50 more", &["$.50"]),
         ("Coffee £2.50", &["Café £2.50"]),
         ("Tea 1,80 €", &["Té 1,80 €"]),
         ("Red wine ........ €18.90", &["vino", " ........ €18.90"]),

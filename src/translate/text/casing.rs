@@ -34,7 +34,7 @@ pub fn cased_like(source: &str, translation: &str, to: Language) -> String {
 /// `is_whole` is false for a piece from the middle of a sentence.
 pub fn as_prose(text: &str, language: Language, in_capitals: bool, is_whole: bool) -> String {
     let is_title =
-        words(text).count() > 1 && words(text).all(|word| starts_upper(word) || is_connector(word) || word.len() == 1);
+        words(text).count() > 1 && words(text).all(|word| starts_upper(word) || is_connector(word) || word.len() <= 2);
     let recased = runs(text, char::is_alphabetic).into_iter().map(|word| {
         let (lower, letters) = (word.to_lowercase(), word.chars().count());
         let usual = lexicon::entry(word, language).map(|entry| entry.spelling);

@@ -16,7 +16,7 @@ static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
         r"(?-u:\b)[A-Za-z0-9.-]+\.(?i-u:com|org|net|info|gov|edu|eu|io|uk|de|fr|es|it|pt|br|mx|ch|at)(?-u:\b)(?:/[!-~]*[A-Za-z0-9])?".into(),
         "#[A-Za-z][A-Za-z0-9_]+".into(),
 r"(?-u:\b)(?:[A-Z]\.){3,}(?:[A-Z](?-u:\b))?".into(),
-        format!("(?:[A-Z]{{1,2}})?{currency} ?{amount}|{amount} ?{currency}"),
+        format!("(?:[A-Z]{{1,2}})?{currency} ?[.]?{amount}|{amount} ?{currency}"),
         format!("{time}(?: ?[-–] ?{time})?"),
         r"(?:\+[0-9]{1,3}[ -]?)?(?:\([0-9]{1,4}\) ?[0-9]{2,}|[0-9]{2,}[ ./-][0-9]{2,})(?:[ ./-][0-9]{2,})+".into(),
         r"(?-u:\b)(?:[A-Z]+-?[0-9][A-Za-z0-9]*|[0-9]+[A-Z]+[0-9][A-Z0-9]*|[A-Za-z]+[0-9]+[A-Za-z]+[0-9][A-Za-z0-9]*)(?-u:\b)".into(),
