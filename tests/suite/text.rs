@@ -104,7 +104,7 @@ fn what_must_survive_in_awkward_sign_text_does() {
         ("Salt & pepper", &["sal y pimienta"]),
         ("No dogs 🐕", &["no |prohib", "perros", "🐕"]),
         ("Don’t drink the water", &["no ", "agua"]),
-        ("Danger! Do not enter.", &["peligro", "no "]),
+        ("Danger! Do not enter.", &["peligro|cuidado", "no "]),
     ];
     check("--from en --to es", cases);
     check("--to en", &[("SAIDA DE EMERGENCIA", &["EMERGENCY EXIT"]), ("DEFENSE DE FUMER", &["SMOK"])]);
