@@ -11,7 +11,6 @@ mod spelling;
 use detect::Detector;
 use image::RgbImage;
 use once_cell::sync::OnceCell;
-
 use recognize::Recognizer;
 pub use regions::Found;
 use retries::read_all;

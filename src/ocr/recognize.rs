@@ -3,7 +3,7 @@
 use image::RgbImage;
 
 use super::Reading;
-use super::rewrite::Rewriter;
+use super::rewrite::{LIKELY_CLASSES, Rewriter};
 use super::spelling::{Letter, settle};
 use crate::geometry::Region;
 use crate::plane::Plane;
@@ -51,9 +51,10 @@ impl Recognizer {
         let (Some(chances), Some(classes)) = (outputs.floats.first(), outputs.ints.first()) else {
             return Err(Error::Model("the text recogniser returns no classes".into()));
         };
-        let choice = |at: usize| (self.alphabet.get(classes.data[at] as usize).copied().flatten(), chances.data[at]);
-        let starts = (0..classes.data.len()).step_by(classes.shape[2]);
-        Ok(collapse(&starts.map(|at| [choice(at), choice(at + 1)]).collect::<Vec<_>>(), region))
+        let choice = |(&class, &chance): (&i64, &f32)| (self.alphabet.get(class as usize).copied().flatten(), chance);
+        let choices: Vec<_> = classes.data.iter().zip(&chances.data).map(choice).collect();
+        let steps = choices.as_chunks::<LIKELY_CLASSES>().0.iter().map(|&[best, rival, ..]| [best, rival]);
+        Ok(collapse(&steps.collect::<Vec<_>>(), region))
     }
 }
 

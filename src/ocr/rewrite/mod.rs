@@ -22,7 +22,7 @@ use crate::{Error, Result};
 const NEGLIGIBLE: f32 = 1e-12;
 
 /// Each step's chances are shares of so many classes; the rest have next to none.
-const LIKELY_CLASSES: i64 = 8;
+pub const LIKELY_CLASSES: usize = 8;
 
 pub struct Rewriter {
     graph: Graph,
@@ -81,7 +81,7 @@ impl Rewriter {
         let output = self.graph.proto.outputs.remove(0).name;
         let softmax = self.graph.proto.nodes.pop_if(|last| last.operator == "Softmax" && last.inputs.len() == 1);
         let logits = softmax.map_or_else(|| self.graph.op("Log", &[&output]), |mut softmax| softmax.inputs.remove(0));
-        let count = self.graph.vector(&[LIKELY_CLASSES]);
+        let count = self.graph.vector(&[LIKELY_CLASSES as i64]);
         let [best, class] = self.graph.node("TopK", &[&logits, &count], &[]);
         let best = self.graph.op_with("Softmax", &[&best], &[Attribute::of_int("axis", 2)]);
         self.graph.output::<f32>(&best);

@@ -33,8 +33,10 @@ pub fn cased_like(source: &str, translation: &str, to: Language) -> String {
 
 /// `is_whole` is false for a piece from the middle of a sentence.
 pub fn as_prose(text: &str, language: Language, in_capitals: bool, is_whole: bool) -> String {
-    let is_title =
-        words(text).count() > 1 && words(text).all(|word| starts_upper(word) || is_connector(word) || word.len() <= 2);
+    // Titles leave "on" and "in" small, but so does a sentence that ends in a name; its second word tells them apart.
+    let longest_small = if words(text).nth(1).is_some_and(starts_upper) { 2 } else { 1 };
+    let is_title = words(text).count() > 1
+        && words(text).all(|word| starts_upper(word) || is_connector(word) || word.len() <= longest_small);
     let recased = runs(text, char::is_alphabetic).into_iter().map(|word| {
         let (lower, letters) = (word.to_lowercase(), word.chars().count());
         let usual = lexicon::entry(word, language).map(|entry| entry.spelling);
