@@ -14,8 +14,8 @@ pub fn distance(a: Color, b: Color) -> f32 {
 }
 
 /// `a` at 0 and `b` at 1.
-pub fn mix(a: Color, b: Color, share: f32) -> Color {
-    [0, 1, 2].map(|c| a[c] + (b[c] - a[c]) * share)
+pub fn mix<const N: usize>(a: [f32; N], b: [f32; N], share: f32) -> [f32; N] {
+    std::array::from_fn(|c| a[c] + (b[c] - a[c]) * share)
 }
 
 /// The value below which `share` of the values lie; `None` if there are none.

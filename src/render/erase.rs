@@ -8,7 +8,7 @@ use super::look::Look;
 use super::overlay::Patch;
 use crate::Line;
 use crate::geometry::{Frame, Point, Rect, Region, point};
-use crate::plane::{Color, Plane, distance, median, middle, neighbours};
+use crate::plane::{Color, Plane, distance, median, middle, mix, neighbours};
 
 /// Borrowed grain is right in kind but not in place, so less of it is closer to the truth.
 const GRAIN_SHARE: f32 = 0.6;
@@ -71,8 +71,8 @@ pub fn erase(picture: &RgbImage, look: &Look, block: usize, own: &[Line], all: &
     let mut plate = smoothed(&colors, &known, 1);
     let broad = smoothed(&plate, &known, 2);
     fill(&mut plate, &known, &wanted, look.ground);
-    let plate = smoothed(&plate, &known.zip(&wanted, |a, b| a || b), 1)
-        .zip(&plate, |soft, sharp| crate::plane::mix(soft, sharp, 0.3));
+    let plate =
+        smoothed(&plate, &known.zip(&wanted, |a, b| a || b), 1).zip(&plate, |soft, sharp| mix(soft, sharp, 0.3));
 
     let pixel = |p: Point| picture.get_pixel_checked(p.x as u32, p.y as u32).map(|pixel| pixel.0.map(f32::from));
     let ground_cells = (0..colors.data.len())
@@ -115,15 +115,14 @@ struct Plate {
 impl Plate {
     fn draw(&self, picture: &RgbImage, patch: &mut RgbaImage) {
         let Self { cells, loans, cell, noise } = self;
-        let blend = |a: [f32; 4], b: [f32; 4], share: f32| [0, 1, 2, 3].map(|c| a[c] + (b[c] - a[c]) * share);
         let around = |pixel: usize, length: usize| neighbours((pixel as f32 + 0.5) / *cell as f32, length);
         let columns: Vec<_> = (0..patch.width() as usize).map(|x| (x / cell, around(x, cells.width))).collect();
         let rows = patch.as_chunks_mut::<4>().0.par_chunks_mut(columns.len()).with_min_len(32);
         rows.enumerate().for_each(|(y, row)| {
             let ((top, bottom, down), loans) = (around(y, cells.height), &loans.data[y / cell * loans.width..]);
-            let level: Vec<_> = (0..cells.width).map(|x| blend(cells[(x, top)], cells[(x, bottom)], down)).collect();
+            let level: Vec<_> = (0..cells.width).map(|x| mix(cells[(x, top)], cells[(x, bottom)], down)).collect();
             for (x, (pixel, &(column, (left, right, across)))) in row.iter_mut().zip(&columns).enumerate() {
-                let mut rgba = blend(level[left], level[right], across);
+                let mut rgba = mix(level[left], level[right], across);
                 if rgba[3] <= 0.0 {
                     continue;
                 }
